@@ -1,0 +1,35 @@
+find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(dnnl CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(HighFive CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(libdeflate CONFIG REQUIRED)
+find_package(mimalloc CONFIG REQUIRED)
+find_package(nanoflann CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_path(TOML_INCLUDE toml++/toml.h REQUIRED)
+find_path(CAIRO_INCLUDE cairo.h PATH_SUFFIXES cairo REQUIRED)
+find_library(CAIRO_LIBRARY cairo REQUIRED)
+find_library(LZF_LIBRARY lzf REQUIRED)
+
+# Torch's own CMake package wants a CUDA toolkit for a CUDA build, though we compile no CUDA.
+find_library(TORCH_CPU_LIBRARY torch_cpu REQUIRED)
+cmake_path(GET TORCH_CPU_LIBRARY PARENT_PATH TORCH_LIBRARY_DIR)
+find_library(C10_LIBRARY c10 HINTS ${TORCH_LIBRARY_DIR} REQUIRED)
+find_library(TORCH_CUDA_LIBRARY torch_cuda PATHS ${TORCH_LIBRARY_DIR} NO_DEFAULT_PATH)
+find_path(TORCH_INCLUDE ATen/ATen.h HINTS ${TORCH_LIBRARY_DIR}/../include REQUIRED)
+add_library(libtorch INTERFACE)
+target_include_directories(libtorch SYSTEM INTERFACE ${TORCH_INCLUDE})
+target_link_libraries(libtorch INTERFACE ${TORCH_CPU_LIBRARY} ${C10_LIBRARY})
+if(TORCH_CUDA_LIBRARY)
+  # No symbol refers to it: loading it registers its kernels.
+  target_link_libraries(libtorch INTERFACE
+    -Wl,--push-state,--no-as-needed ${TORCH_CUDA_LIBRARY} -Wl,--pop-state)
+endif()
+
+# hdf5plugin's filters, as a path from the folder of the HDF5 library.
+set(HDF5_PLUGINS
+  python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages/hdf5plugin/plugins)

@@ -1,0 +1,56 @@
+add_library(settings INTERFACE)
+target_include_directories(settings INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(settings SYSTEM INTERFACE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(settings INTERFACE
+  -Wall -Wextra -Wno-missing-field-initializers -fno-math-errno -fno-semantic-interposition)
+target_compile_definitions(settings INTERFACE EIGEN_DONT_PARALLELIZE)
+target_link_libraries(settings INTERFACE nlohmann_json::nlohmann_json Eigen3::Eigen)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # AVX2 is the baseline. Highway and oneDNN choose wider instructions at run time.
+  target_compile_options(settings INTERFACE -march=x86-64-v3)
+  target_compile_definitions(settings INTERFACE HWY_DISABLE_PCLMUL_AES)
+endif()
+
+# What the CLI needs before it loads the library.
+set(option_sources
+  commands/options.cpp runtime/files.cpp runtime/options.cpp runtime/text.cpp)
+add_library(options OBJECT ${option_sources})
+target_include_directories(options SYSTEM PRIVATE ${TOML_INCLUDE})
+target_link_libraries(options PUBLIC settings)
+
+function(embed variable)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/report/web/)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  foreach(path ${ARGN})
+    file(READ ${path} content)
+    string(APPEND all "\n${content}")
+  endforeach()
+  set(${variable} "${all}" PARENT_SCOPE)
+endfunction()
+embed(REPORT_STYLE report.css)
+embed(REPORT_SCRIPT dom.js map.js charts.js page.js)
+configure_file(report/web_assets.h.in report/web_assets.h @ONLY)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER sources EXCLUDE REGEX "^cli/")
+list(REMOVE_ITEM sources ${option_sources})
+add_library(library SHARED ${sources} $<TARGET_OBJECTS:options>)
+set_target_properties(library PROPERTIES OUTPUT_NAME tissueformer)
+target_include_directories(library SYSTEM PRIVATE ${CAIRO_INCLUDE})
+target_compile_definitions(library PRIVATE TISSUEFORMER_HDF5_PLUGINS="${HDF5_PLUGINS}")
+target_link_libraries(library
+  PUBLIC settings
+  PRIVATE libtorch DNNL::dnnl hwy::hwy mimalloc OpenMP::OpenMP_CXX HighFive::HighFive
+          nanoflann::nanoflann libdeflate::libdeflate_shared OpenSSL::Crypto
+          ${CAIRO_LIBRARY} ${LZF_LIBRARY} ${CMAKE_DL_LIBS})
+# These have the loops that the compiler must vectorise.
+file(GLOB hot_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kernels/cpu/simd_*.cpp)
+set_source_files_properties(${hot_sources} cells/groups.cpp data/matrix.cpp stats/logistic.cpp
+  PROPERTIES COMPILE_OPTIONS -O3)
+
+add_executable(tissueformer cli/main.cpp cli/terminal.cpp)
+target_compile_definitions(tissueformer PRIVATE
+  TISSUEFORMER_LIBRARY="$<TARGET_FILE_NAME:library>")
+target_link_libraries(tissueformer PRIVATE options CLI11::CLI11 ${CMAKE_DL_LIBS})
+set_target_properties(tissueformer PROPERTIES BUILD_RPATH "$ORIGIN/../lib")
+add_dependencies(tissueformer library)

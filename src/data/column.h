@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "data/array.h"
+#include "runtime/text.h"
+
+namespace tissueformer {
+
+/// Each row's level, as an index into `levels`, or -1 where it has none.
+struct Factor {
+  static constexpr int32_t kMissing = -1;
+
+  std::vector<int32_t> codes;
+  Names levels;
+  /// The levels were stored as whole numbers, so results that name them should be too.
+  bool integer_levels = false;
+
+  std::vector<int64_t> level_sizes() const;
+};
+
+/// A column of a table, in the forms that pandas has.
+struct Column {
+  using Integers = std::vector<int64_t>;
+  using Reals = std::vector<double>;
+  using Booleans = std::vector<uint8_t>;
+  using Values = std::variant<Names, Integers, Reals, Booleans>;
+
+  /// One value a row or, if there are `codes`, the categories.
+  Values values;
+  std::optional<std::vector<int32_t>> codes = {};
+  bool ordered = false;
+  /// Empty, or true for each row that has no value. Reals use NaN instead.
+  Booleans missing = {};
+
+  int64_t size() const;
+  /// "categorical", "text", "integer", "real" or "boolean".
+  std::string kind() const;
+  bool operator==(const Column&) const = default;
+};
+
+struct NamedColumn {
+  std::string name;
+  Column column;
+  bool operator==(const NamedColumn&) const = default;
+};
+
+using Table = std::vector<NamedColumn>;
+
+/// Each value as text. Whole numbers have no decimal point, whatever their type.
+Names to_names(const Column::Values& values);
+
+/// Each row as text, empty where it has no value.
+Names row_texts(Column column);
+
+/// The levels in use, trimmed and in natural order, so that they do not depend on how the column
+/// was stored. Blank text and the spellings of "missing" that R and pandas write are no level.
+Factor to_factor(const Column& column);
+
+/// The values as numbers, with NaN where missing; nothing if some text is not a number.
+std::optional<std::vector<double>> to_numbers(const Column& column);
+
+Column to_column(Factor factor);
+
+/// The columns of a row-major array, named "0", "1", ...
+Table columns_of(const Array& values, int64_t width);
+
+Column take(const Column& column, std::span<const int64_t> rows);
+
+/// Joins rows, merging levels by name.
+Factor concatenate(std::span<const Factor> parts);
+
+/// Joins rows, in the narrowest form that holds every part.
+Column concatenate(std::vector<Column> parts);
+
+/// A column that has no value in any row. It joins with any other.
+Column missing_column(int64_t size);
+
+}  // namespace tissueformer

@@ -1,0 +1,301 @@
+#include "data/dataset.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "data/roles.h"
+#include "runtime/console.h"
+#include "runtime/error.h"
+#include "runtime/threads.h"
+
+namespace tissueformer {
+namespace {
+
+// Rows read in one pass over a file. Larger sections are read alone.
+constexpr size_t kBatchRows = 500'000;
+constexpr int64_t kMostRows = std::numeric_limits<int32_t>::max();
+
+// With more than a third of its genes gone, a model's labels are no longer to be trusted.
+bool covers_enough(int64_t found, int64_t wanted) {
+  return 3 * found >= 2 * wanted && found > 0;
+}
+
+Names some_names(const Table& var) {
+  Names names = to_names(var.front().column.values);
+  names.resize(std::min<size_t>(names.size(), 4));
+  return names;
+}
+
+void describe(const Dataset::Input& input) {
+  const Layout& layout = input.layout;
+  std::string sections = counted(std::ssize(layout.sections), "section");
+  if (!layout.section_columns.empty()) sections += " by " + join(layout.section_columns, " and ");
+  if (!layout.donor_column.empty()) sections += ", donors by " + layout.donor_column;
+  info("{}: {} x {} in {} ({}), positions in {}, {}", input.source->name(),
+       counted(input.source->row_count(), "cell"), counted(input.var.front().column.size(), "gene"),
+       input.matrix_key, name_of(input.scale), layout.coordinates_origin, sections);
+}
+
+// Refuses values that the scale cannot hold, and says whether any matched gene has one.
+bool check_row(const Dataset::Input& input, int64_t row, const SparseRow& entries,
+               ValueScale scale) {
+  const double largest = scale == ValueScale::kLog || scale == ValueScale::kLog2 ||
+                                 scale == ValueScale::kLog10
+                             ? 60
+                             : 1e18;
+  const double smallest = scale == ValueScale::kScaled ? -largest : 0;
+  bool has_value = false;
+  for (size_t i = 0; i < entries.values.size(); ++i) {
+    if (input.genes->gene_of_column[entries.columns[i]] < 0) continue;
+    has_value = true;
+    const double value = entries.values[i];
+    if (value >= smallest && value <= largest) continue;
+    const std::string gene = to_names(input.var.front().column.values)[entries.columns[i]];
+    const std::string place = std::format("{}: {} has the value {} for gene {} in row {}",
+                                          input.source->name(), input.matrix_key,
+                                          std::isnan(value) ? "NaN" : std::format("{}", value),
+                                          gene, row + 1);
+    if (std::isfinite(value)) {
+      refuse("{}, which {} values cannot have. Correct it, or state the scale with --value-scale.",
+             place, name_of(scale));
+    }
+    refuse("{}. Replace such values, or leave the gene out with --exclude-genes.", place);
+  }
+  return has_value;
+}
+
+}  // namespace
+
+Dataset::Dataset(const Sources& sources, const InputOptions& options, GeneRules gene_rules)
+    : gene_rules_(std::move(gene_rules)), scale_given_(options.value_scale != "auto") {
+  const Names names = short_names(sources);
+  for (const auto& source : sources) {
+    Input input;
+    input.source = source;
+    input.short_name = names[inputs_.size()];
+    input.first_row = row_count_;
+    row_count_ += source->row_count();
+    if (source->row_count() == 0) refuse("{}: it has no cells. Give another input.", source->name());
+    if (row_count_ > kMostRows) {
+      refuse("{}: a run takes at most {} cells. Split the inputs.", source->name(),
+             with_commas(kMostRows));
+    }
+    input.matrix_key =
+        find_key(*source, source->matrix_keys(), options.layer, "matrix", "Choose one with --layer.");
+    input.var = source->genes(input.matrix_key);
+    input.scale = scale_given_ ? value_scale_named(options.value_scale)
+                               : detect_scale(*source, input.matrix_key).scale;
+    input.layout = find_layout(*source, options);
+    describe(input);
+    inputs_.push_back(std::move(input));
+  }
+  if (std::ranges::all_of(inputs_, [](const Input& in) { return in.layout.sections.empty(); })) {
+    report_unused_rows();
+    refuse("{}: no cell is left to work on. Check --subset and --coords.", sources.front()->name());
+  }
+}
+
+Factor Dataset::factor(const std::string& column, std::string_view option) const {
+  std::vector<Factor> parts;
+  for (const Input& input : inputs_) {
+    const Source& source = *input.source;
+    parts.push_back(to_factor(source.obs(find_key(source, source.obs_keys(), column, "obs column",
+                                                  std::format("Correct {}.", option)))));
+  }
+  return concatenate(parts);
+}
+
+std::optional<Factor> Dataset::units(
+    const std::function<std::string(const Input&)>& column_of) const {
+  std::vector<Factor> parts;
+  bool any = false;
+  for (const Input& input : inputs_) {
+    const std::string key = column_of(input);
+    any |= !key.empty();
+    Factor part =
+        to_factor(key.empty() ? missing_column(input.source->row_count()) : input.source->obs(key));
+    std::ranges::replace(part.codes, Factor::kMissing, static_cast<int32_t>(part.levels.size()));
+    part.levels.push_back("unnamed in " + input.short_name);
+    part.integer_levels = false;
+    parts.push_back(std::move(part));
+  }
+  return any ? std::optional(concatenate(parts)) : std::nullopt;
+}
+
+std::optional<Factor> Dataset::donors() const {
+  return units([](const Input& input) { return input.layout.donor_column; });
+}
+
+std::optional<Factor> Dataset::samples() const {
+  return units([](const Input& input) {
+    const Names keys = sample_columns(*input.source);
+    return keys.empty() ? "" : keys.front();
+  });
+}
+
+std::vector<PlacedSection> Dataset::placed_sections() const {
+  Sources sources;
+  std::vector<const Layout*> layouts;
+  for (const Input& input : inputs_) {
+    sources.push_back(input.source);
+    layouts.push_back(&input.layout);
+  }
+  return place_sections(sources, layouts);
+}
+
+Factor Dataset::sections() const {
+  Factor all{std::vector(row_count_, Factor::kMissing), {}};
+  for (const auto& [name, first_row, section] : placed_sections()) {
+    for (const int64_t row : section->rows) {
+      all.codes[first_row + row] = static_cast<int32_t>(all.levels.size());
+    }
+    all.levels.push_back(name);
+  }
+  return all;
+}
+
+Names Dataset::shared_genes() const {
+  Names genes = gene_list(inputs_.front().var, gene_rules_);
+  int64_t narrowest = std::ssize(genes);
+  for (const Input& input : inputs_) {
+    const GeneMatch match = match_genes(input.var, genes, gene_rules_);
+    Names kept;
+    for (size_t gene = 0; gene < genes.size(); ++gene) {
+      if (match.present[gene]) kept.push_back(genes[gene]);
+    }
+    narrowest = std::min(narrowest, std::ssize(gene_list(input.var, gene_rules_)));
+    if (!covers_enough(std::ssize(kept), narrowest)) {
+      refuse(
+          "{}: it shares only {} with the inputs before it. Its genes are named like {}, and "
+          "theirs like {}. Give inputs of one panel and species.",
+          input.source->name(), counted(std::ssize(kept), "gene"), join(some_names(input.var), ", "),
+          listing(genes, 4));
+    }
+    genes = std::move(kept);
+  }
+  return genes;
+}
+
+void Dataset::use_genes(const Names& genes, std::string_view whose) {
+  for (Input& input : inputs_) {
+    input.genes = std::make_shared<const GeneMatch>(match_genes(input.var, genes, gene_rules_));
+    const GeneMatch& match = *input.genes;
+    const std::string name = input.source->name();
+    Names missing;
+    for (size_t gene = 0; gene < genes.size(); ++gene) {
+      if (!match.present[gene]) missing.push_back(genes[gene]);
+    }
+    if (!covers_enough(match.present_count(), std::ssize(genes))) {
+      refuse(
+          "{}: it has only {} of {} {} genes, and two thirds are needed. It lacks {}; its own are "
+          "named like {}. Check the panel and the species, or train on the genes that both have.",
+          name, match.present_count(), whose, genes.size(), listing(missing, 4),
+          join(some_names(input.var), ", "));
+    }
+    if (!missing.empty()) {
+      warn("{}: {} of {} {} genes are missing: {}.", name, missing.size(), whose, genes.size(),
+           listing(missing));
+    }
+    if (!match.var_column.empty()) info("{}: genes named by var['{}']", name, match.var_column);
+    if (match.summed_columns > 0) {
+      info("{}: {} summed into genes of the same name", name,
+           counted(match.summed_columns, "column"));
+    }
+    if (match.matched_by_case > 0) {
+      warn("{}: {} matched only in another letter case, as human and mouse names do.", name,
+           counted(match.matched_by_case, "gene"));
+    }
+  }
+}
+
+std::optional<Tissue> Dataset::make_tissue(Input& input, const Section& section,
+                                           Matrix matrix) const {
+  Tissue tissue;
+  tissue.name = input.source->name();
+  if (input.layout.sections.size() > 1) tissue.name += ", section " + section.name;
+  tissue.genes = input.genes;
+  tissue.scale = input.scale;
+  if (!scale_given_ && input.layout.sections.size() > 1) {
+    // Sections joined into one file were not always prepared alike.
+    const ScaleFinding own = detect_scale(matrix);
+    if (own.proven && own.scale != input.scale) {
+      info("{}: its values are {}", tissue.name, name_of(own.scale));
+      tissue.scale = own.scale;
+    }
+  }
+
+  auto& status = input.layout.status;
+  parallel_for(matrix.rows(), 4096, [&](int64_t begin, int64_t end) {
+    SparseRow entries;
+    for (int64_t cell = begin; cell < end; ++cell) {
+      matrix.read_row(cell, entries);
+      const int64_t row = section.rows[cell];
+      if (!check_row(input, row, entries, tissue.scale)) status[row] = RowStatus::kNoCounts;
+    }
+  });
+  Rows cells;
+  std::vector<Point> points;
+  for (int64_t cell = 0; cell < matrix.rows(); ++cell) {
+    if (status[section.rows[cell]] != RowStatus::kUsed) continue;
+    cells.push_back(cell);
+    points.push_back(section.points[cell]);
+    tissue.rows.push_back(input.first_row + section.rows[cell]);
+  }
+  if (cells.empty()) return std::nullopt;
+  tissue.matrix = matrix.select(cells);
+  tissue.neighbours = std::make_shared<const NeighbourIndex>(std::move(points));
+  return tissue;
+}
+
+void Dataset::for_each_tissue(const std::function<void(const Tissue&)>& use) {
+  for (Input& input : inputs_) {
+    const auto& sections = input.layout.sections;
+    for (auto next = sections.begin(); next != sections.end();) {
+      const auto first = next;
+      Rows rows;
+      do {
+        rows.insert(rows.end(), next->rows.begin(), next->rows.end());
+      } while (++next != sections.end() && rows.size() + next->rows.size() <= kBatchRows);
+      std::ranges::sort(rows);
+      const Matrix batch = input.source->matrix(input.matrix_key, rows);
+      for (const Section& section : std::span(first, next)) {
+        Rows places;
+        for (const int64_t row : section.rows) {
+          places.push_back(std::ranges::lower_bound(rows, row) - rows.begin());
+        }
+        if (const auto tissue = make_tissue(input, section, batch.select(places))) use(*tissue);
+      }
+    }
+  }
+}
+
+std::vector<Tissue> Dataset::tissues() {
+  std::vector<Tissue> all;
+  for_each_tissue([&](const Tissue& tissue) { all.push_back(tissue); });
+  return all;
+}
+
+Factor Dataset::row_status() const {
+  Factor factor{{}, row_status_names()};
+  for (const Input& input : inputs_) {
+    for (const RowStatus status : input.layout.status) {
+      factor.codes.push_back(static_cast<int32_t>(status));
+    }
+  }
+  return factor;
+}
+
+void Dataset::report_unused_rows() const {
+  for (const Input& input : inputs_) {
+    for (const RowStatus status :
+         {RowStatus::kNoPosition, RowStatus::kNoSection, RowStatus::kNoCounts}) {
+      if (const auto count = std::ranges::count(input.layout.status, status); count > 0) {
+        warn("{}: {} with {} took no part.", input.source->name(), counted(count, "cell"),
+             row_status_names()[static_cast<size_t>(status)]);
+      }
+    }
+  }
+}
+
+}  // namespace tissueformer

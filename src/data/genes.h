@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "data/column.h"
+
+namespace tissueformer {
+
+/// The user's changes to gene names, applied to each input before matching.
+struct GeneRules {
+  std::unordered_map<std::string, std::string> renamed;
+  Names excluded;
+};
+
+/// How the columns of one input's matrix feed a list of genes.
+struct GeneMatch {
+  /// The gene of each column, or -1. Columns that share a gene are summed.
+  std::vector<int32_t> gene_of_column;
+  /// For each gene, whether any column feeds it.
+  std::vector<bool> present;
+  /// The `var` column whose names matched best; empty for the index.
+  std::string var_column;
+  int64_t summed_columns = 0;
+  int64_t matched_by_case = 0;
+
+  int64_t present_count() const;
+};
+
+/// "ENSG00000141510.17" loses its version. "AC000068.10", a symbol, stays whole.
+std::string without_version(const std::string& name);
+
+/// The distinct names in a `var` table's index, after the rules, sorted.
+Names gene_list(const Table& var, const GeneRules& rules);
+
+/// Matches by exact name, then by letter case where that is unambiguous. If the index lacks some
+/// genes, tries the other text columns too, since files keep symbols and ids in either place.
+GeneMatch match_genes(const Table& var, const Names& genes, const GeneRules& rules);
+
+}  // namespace tissueformer

@@ -1,0 +1,44 @@
+#include "data/source.h"
+
+#include <algorithm>
+#include <set>
+
+#include "runtime/error.h"
+#include "runtime/files.h"
+
+namespace tissueformer {
+
+std::string match_key(const Names& keys, const std::string& wanted) {
+  if (std::ranges::find(keys, wanted) != keys.end()) return wanted;
+  const std::string folded = lower_case(trimmed(wanted));
+  const auto fold = [](const std::string& key) { return lower_case(trimmed(key)); };
+  return std::ranges::count(keys, folded, fold) == 1 ? *std::ranges::find(keys, folded, fold) : "";
+}
+
+std::string find_key(const Source& source, const Names& keys, const std::string& wanted,
+                     std::string_view what, std::string_view remedy) {
+  std::string key = match_key(keys, wanted);
+  if (key.empty()) {
+    refuse("{}: there is no {} '{}'. It has: {}. {}", source.name(), what, wanted,
+           listing(keys, 30), remedy);
+  }
+  return key;
+}
+
+Names short_names(const Sources& sources) {
+  Names stems;
+  Names with_folders;
+  Names numbered;
+  for (const auto& source : sources) {
+    const Path path = (Path(source->name()) / "").parent_path();
+    stems.push_back(path.stem().string());
+    with_folders.push_back(path.parent_path().filename().string() + "_" + stems.back());
+    numbered.push_back(std::format("{}_{}", stems.back(), stems.size()));
+  }
+  for (const Names& names : {stems, with_folders}) {
+    if (std::set(names.begin(), names.end()).size() == names.size()) return names;
+  }
+  return numbered;
+}
+
+}  // namespace tissueformer

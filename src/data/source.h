@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/column.h"
+#include "data/matrix.h"
+
+namespace tissueformer {
+
+/// One input, in the shape of an AnnData object and read on demand. Every file format, and a
+/// Python object too, enters through this interface. Callers ask only for keys that it has listed.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// What messages call it: the path, for a file.
+  virtual std::string name() const = 0;
+  virtual std::string format() const = 0;
+
+  virtual int64_t row_count() const = 0;
+  virtual Names row_names() const = 0;
+
+  /// "X", "raw" and the layers' names, as far as they exist.
+  virtual Names matrix_keys() const = 0;
+  /// The given rows, which must be in increasing order.
+  virtual Matrix matrix(const std::string& key, std::span<const int64_t> rows) const = 0;
+  /// The `var` table of a matrix. Its first column is the index.
+  virtual Table genes(const std::string& matrix_key) const = 0;
+
+  virtual Names obs_keys() const = 0;
+  virtual Column obs(const std::string& key) const = 0;
+
+  virtual Names obsm_keys() const = 0;
+  /// An entry's columns, named "0", "1", ... if it is an array. None if it is not two-dimensional.
+  virtual Table obsm(const std::string& key) const = 0;
+
+  /// An entry of `uns` that is a list of text; empty if there is none.
+  virtual Names uns_texts(const std::string& /*key*/) const { return {}; }
+};
+
+using Sources = std::vector<std::shared_ptr<const Source>>;
+
+/// The key that `wanted` names: itself, or the only one that differs by letter case. Else refuses,
+/// listing the keys; `what` is such as "obs column", and `remedy` a sentence.
+std::string find_key(const Source& source, const Names& keys, const std::string& wanted,
+                     std::string_view what, std::string_view remedy);
+
+/// As `find_key`, but empty if there is none.
+std::string match_key(const Names& keys, const std::string& wanted);
+
+/// A short name for each source, distinct among them: the file's stem where that is enough.
+Names short_names(const Sources& sources);
+
+}  // namespace tissueformer

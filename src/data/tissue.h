@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/genes.h"
+#include "data/matrix.h"
+#include "data/neighbours.h"
+#include "data/value_scale.h"
+
+namespace tissueformer {
+
+/// The cells of one section that hold values, ready for a model. Copies share memory.
+struct Tissue {
+  /// The input and section, for messages.
+  std::string name;
+  /// Each cell's row in the dataset.
+  Rows rows;
+  Matrix matrix;
+  ValueScale scale = ValueScale::kCounts;
+  std::shared_ptr<const GeneMatch> genes;
+  std::shared_ptr<const NeighbourIndex> neighbours;
+
+  int64_t size() const { return std::ssize(rows); }
+
+  /// These cells alone, as if the others had been cut away.
+  Tissue subset(std::span<const int32_t> cells) const;
+};
+
+/// A flag for each row of a dataset.
+using RowMask = std::vector<bool>;
+
+/// The parts of the tissues whose rows are flagged, leaving out tissues with none.
+std::vector<Tissue> select_rows(std::span<const Tissue> tissues, const RowMask& mask);
+
+/// Reads a tissue's cells over the matched genes, with any log undone and repeated genes summed.
+/// Genes come in increasing order, so the order of the file's columns leaves no trace.
+class CellReader {
+ public:
+  explicit CellReader(const Tissue& tissue);
+  /// Valid until the next call.
+  const SparseRow& read(int64_t cell);
+
+ private:
+  const Tissue* tissue_;
+  SparseRow row_;
+  std::vector<double> amounts_;
+  std::vector<uint64_t> touched_;
+};
+
+}  // namespace tissueformer

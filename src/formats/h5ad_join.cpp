@@ -1,0 +1,371 @@
+#include "formats/h5ad_join.h"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <optional>
+#include <unordered_set>
+
+#include "data/roles.h"
+#include "formats/anndata_source.h"
+#include "formats/reading.h"
+#include "runtime/console.h"
+
+namespace tissueformer {
+namespace {
+
+constexpr int64_t kEntriesPerBlock = int64_t{1} << 23U;
+
+// One source's share of a joined matrix. It has no `read` if the source lacks that matrix.
+struct Part {
+  std::function<Matrix(std::span<const int64_t>)> read;
+  std::vector<int32_t> new_columns;
+};
+
+struct JoinedGenes {
+  Table var;
+  std::vector<std::vector<int32_t>> new_columns;
+};
+
+void add_new(Names& all, const Names& more) {
+  for (const std::string& name : more) {
+    if (std::ranges::count(all, name) == 0) all.push_back(name);
+  }
+}
+
+bool has(const Names& names, const std::string& name) {
+  return std::ranges::count(names, name) > 0;
+}
+
+// Unites the tables' columns by name and joins their rows.
+Table join_tables(std::vector<Table> tables, std::span<const int64_t> sizes) {
+  Names keys;
+  for (const Table& table : tables) {
+    for (const auto& [key, column] : table) add_new(keys, {key});
+  }
+  Table joined;
+  for (const std::string& key : keys) {
+    std::vector<Column> parts;
+    for (size_t i = 0; i < tables.size(); ++i) {
+      const auto found = std::ranges::find(tables[i], key, &NamedColumn::name);
+      parts.push_back(found == tables[i].end() ? missing_column(sizes[i]) : std::move(found->column));
+    }
+    joined.push_back({key, concatenate(std::move(parts))});
+  }
+  return joined;
+}
+
+class Joiner {
+ public:
+  Joiner(const Sources& sources, H5Group& root)
+      : sources_(sources), root_(root), short_names_(short_names(sources)) {
+    for (const auto& source : sources) {
+      sizes_.push_back(source->row_count());
+      total_ += source->row_count();
+    }
+  }
+
+  void write() {
+    const Column index{row_names()};
+    write_obs(index);
+    write_matrices();
+    write_obsm(index);
+    write_obsp();
+    for (size_t i = 0; i < sources_.size(); ++i) {
+      for (const std::string key : {"varm", "varp", "raw/varm"}) {
+        if (const NodePtr node = element(i, key); node && !node->children().empty()) {
+          set_aside(i, *node);
+        }
+      }
+      if (const NodePtr uns = element(i, "uns")) merge_dictionary(i, *uns, root_, "uns");
+    }
+  }
+
+ private:
+  // Null unless the source is an AnnData store with this element.
+  NodePtr element(size_t source, const std::string& path) const {
+    const auto* stored = dynamic_cast<const AnnDataSource*>(sources_[source].get());
+    NodePtr node;
+    for (const std::string& name : split(stored != nullptr ? path : "", '/')) {
+      node = (node ? *node : stored->root()).find(name);
+      if (!node) break;
+    }
+    return node;
+  }
+
+  void set_aside(size_t source, const Node& node) {
+    H5Group group = dictionary(root_, "uns");
+    group = dictionary(group, "tissueformer_inputs");
+    Names path = split(short_names_[source] + node.path(), '/');
+    for (const std::string& name : std::span(path).first(path.size() - 1)) {
+      group = dictionary(group, name);
+    }
+    if (!group.exist(path.back())) copy_element(node, group, path.back());
+  }
+
+  void merge_dictionary(size_t source, const Node& node, H5Group& parent, const std::string& name) {
+    const auto is_dictionary = [](const std::string& type) { return type.empty() || type == "dict"; };
+    if (!parent.exist(name)) {
+      copy_element(node, parent, name);
+    } else if (node.is_group() && is_dictionary(node.text_attribute("encoding-type")) &&
+               parent.getObjectType(name) == HighFive::ObjectType::Group &&
+               is_dictionary(parent.getGroup(name).getAttribute("encoding-type").read<std::string>())) {
+      H5Group group = parent.getGroup(name);
+      for (const std::string& child : node.children()) {
+        merge_dictionary(source, *node.at(child), group, child);
+      }
+    } else {
+      set_aside(source, node);
+    }
+  }
+
+  // Names that repeat between sources all get their source's name, as anndata's concat does it.
+  Names row_names() const {
+    Names names;
+    for (const auto& source : sources_) std::ranges::move(source->row_names(), back_inserter(names));
+    if (sources_.size() == 1 ||
+        std::unordered_set<std::string_view>(names.begin(), names.end()).size() == names.size()) {
+      return names;
+    }
+    auto name = names.begin();
+    for (size_t i = 0; i < sources_.size(); ++i) {
+      for (int64_t row = 0; row < sizes_[i]; ++row) *name++ += "-" + short_names_[i];
+    }
+    return names;
+  }
+
+  void write_obs(const Column& index) {
+    H5Group frame = write_dataframe(root_, "obs", {{"_index", index}});
+    Names keys;
+    for (const auto& source : sources_) add_new(keys, source->obs_keys());
+    if (sources_.size() > 1) add_new(keys, {kInputColumn});
+    for (const std::string& key : keys) {
+      std::vector<Column> parts;
+      for (size_t i = 0; i < sources_.size(); ++i) {
+        parts.push_back(has(sources_[i]->obs_keys(), key) ? sources_[i]->obs(key)
+                                                          : missing_column(sizes_[i]));
+        if (key == kInputColumn && sources_.size() > 1) {
+          // An input that was itself joined keeps its parts apart.
+          Factor inputs = to_factor(parts.back());
+          for (std::string& level : inputs.levels) level = short_names_[i] + " / " + level;
+          std::ranges::replace(inputs.codes, Factor::kMissing, std::ssize(inputs.levels));
+          if (inputs.levels.empty()) inputs.levels.push_back(short_names_[i]);
+          parts.back() = Column{inputs.levels, inputs.codes};
+        }
+      }
+      put_dataframe_column(frame, key, concatenate(std::move(parts)));
+    }
+  }
+
+  // Each gene takes its row of `var` from the first source that has it.
+  JoinedGenes join_genes(bool raw) {
+    JoinedGenes joined;
+    std::map<std::pair<std::string, int>, int32_t> places;
+    std::vector<Table> tables;
+    std::vector<int64_t> sizes;
+    std::vector<size_t> sources_with_gene;
+    Rows first_rows;
+    int64_t offset = 0;
+    for (size_t i = 0; i < sources_.size(); ++i) {
+      auto& new_columns = joined.new_columns.emplace_back();
+      if (raw && !is_raw(i, "raw")) continue;
+      Table var = sources_[i]->genes(raw ? "raw" : "X");
+      std::map<std::string, int> repeats;
+      for (const std::string& gene : row_texts(var.front().column)) {
+        const auto [at, added] = places.try_emplace({gene, repeats[gene]++}, places.size());
+        if (added) first_rows.push_back(offset + std::ssize(new_columns));
+        sources_with_gene.resize(places.size());
+        ++sources_with_gene[at->second];
+        new_columns.push_back(at->second);
+      }
+      const NodePtr stored = element(i, raw ? "raw/var" : "var");
+      if (!tables.empty()) var.front().name = tables.front().front().name;
+      if (stored && var.size() > 1 && !tables.empty() && var != tables.front()) set_aside(i, *stored);
+      offset += sizes.emplace_back(std::ssize(new_columns));
+      tables.push_back(std::move(var));
+    }
+    const size_t table_count = tables.size();
+    joined.var = join_tables(std::move(tables), sizes);
+    for (auto& [key, column] : joined.var) column = take(column, first_rows);
+    Column::Booleans in_all;
+    for (const size_t count : sources_with_gene) in_all.push_back(count == table_count ? 1 : 0);
+    if (const auto partial = std::ranges::count(in_all, 0); partial > 0) {
+      warn("The output has zeros where an input lacks a gene ({}); var['in_all_inputs'] marks them.",
+           counted(partial, "gene"));
+      std::erase_if(joined.var, [](const NamedColumn& c) { return c.name == "in_all_inputs"; });
+      joined.var.push_back({"in_all_inputs", {in_all}});
+    }
+    return joined;
+  }
+
+  bool is_raw(size_t source, const std::string& key) const {
+    return key == "raw" && has(sources_[source]->matrix_keys(), key) &&
+           (element(source, "raw/X") || !element(source, "layers/raw"));
+  }
+
+  void write_matrices() {
+    const JoinedGenes genes = join_genes(false);
+    write_dataframe(root_, "var", genes.var);
+    // For each place in the file, the key that each source has for it.
+    std::map<std::string, Names> keys;
+    for (size_t i = 0; i < sources_.size(); ++i) {
+      for (const std::string& key : sources_[i]->matrix_keys()) {
+        const std::string place = key == "X" || key.starts_with("layers/") ? key
+                                  : is_raw(i, key)                         ? "raw/X"
+                                                                           : "layers/" + key;
+        keys.try_emplace(place, sources_.size()).first->second[i] = key;
+      }
+    }
+    for (const auto& [place, own_keys] : keys) {
+      H5Group parent = place.starts_with("layers/") ? dictionary(root_, "layers") : root_;
+      std::optional<JoinedGenes> raw_genes;
+      if (place == "raw/X") {
+        raw_genes = join_genes(true);
+        parent = root_.createGroup("raw");
+        set_encoding(parent, "raw", "0.1.0");
+        write_dataframe(parent, "var", raw_genes->var);
+      }
+      const JoinedGenes& own_genes = raw_genes ? *raw_genes : genes;
+      std::vector<Part> parts(sources_.size());
+      for (size_t i = 0; i < sources_.size(); ++i) {
+        if (own_keys[i].empty()) {
+          warn("{}: it has no {}, so its rows of that matrix are empty.", sources_[i]->name(), place);
+          continue;
+        }
+        parts[i] = {[&, i](auto rows) { return sources_[i]->matrix(own_keys[i], rows); },
+                    own_genes.new_columns[i]};
+      }
+      stack(parent, place.substr(place.find('/') + 1), own_genes.var.front().column.size(), parts);
+    }
+  }
+
+  void stack(H5Group& parent, const std::string& name, int64_t columns,
+             const std::vector<Part>& parts) const {
+    std::optional<Array> like;
+    bool sparse = false;
+    bool gaps = false;
+    for (const Part& part : parts) {
+      gaps |= !part.read;
+      if (!part.read) continue;
+      const Matrix empty = part.read({});
+      sparse |= empty.is_sparse();
+      const bool same = !like || like->has_type_of(empty.stored_values());
+      like = same ? empty.stored_values() : Array(std::vector<double>());
+    }
+    if (!like || (gaps && !sparse)) like = Array(std::vector<double>());
+    MatrixWriter writer(parent, name, total_, columns, *like, sparse);
+    Progress progress("writing " + name, total_);
+    const int64_t block = std::clamp<int64_t>(kEntriesPerBlock / (columns + 1), sparse ? 4096 : 1, 65'536);
+    for (size_t i = 0; i < parts.size(); ++i) {
+      if (!parts[i].read) writer.skip(sizes_[i]);
+      for (int64_t first = 0; parts[i].read && first < sizes_[i]; first += block) {
+        const Rows rows = row_range(std::min(block, sizes_[i] - first), first);
+        writer.append(parts[i].read(rows), parts[i].new_columns);
+        progress.advance(std::ssize(rows));
+      }
+    }
+    writer.finish();
+  }
+
+  // A matrix element's part, or nothing if the node is not such an element with a row a cell.
+  std::optional<Part> stored_part(size_t source, const NodePtr& node) const {
+    if (!MatrixElement::describes(*node)) return std::nullopt;
+    const std::string file = sources_[source]->name();
+    const auto matrix = reading(file, [&] { return std::make_shared<MatrixElement>(node); });
+    if (matrix->rows() != sizes_[source]) return std::nullopt;
+    return Part{[=](auto rows) { return reading(file, [&] { return matrix->read(rows); }); }, {}};
+  }
+
+  void write_obsm(const Column& index) {
+    H5Group obsm = dictionary(root_, "obsm");
+    Names keys;
+    for (const auto& source : sources_) add_new(keys, source->obsm_keys());
+    for (const std::string& key : keys) {
+      std::vector<Part> parts(sources_.size());
+      std::vector<Table> tables(sources_.size());
+      // The first source that has the key sets its form: a width, or -1 for a dataframe.
+      std::optional<int64_t> form;
+      for (size_t i = 0; i < sources_.size(); ++i) {
+        if (!has(sources_[i]->obsm_keys(), key)) continue;
+        const NodePtr node = element(i, "obsm/" + key);
+        if (node && is_dataframe(*node) && form.value_or(-1) == -1) {
+          form = -1;
+          tables[i] = sources_[i]->obsm(key);
+          continue;
+        }
+        auto part = node ? stored_part(i, node) : table_part(sources_[i]->obsm(key));
+        const int64_t width = part ? part->read({}).columns() : 0;
+        if (part && form.value_or(width) == width) {
+          form = width;
+          parts[i] = std::move(*part);
+        } else if (node) {
+          set_aside(i, *node);
+        } else {
+          refuse("{}: its obsm['{}'] has another shape than the other inputs'. Write it alone.",
+                 sources_[i]->name(), key);
+        }
+      }
+      if (form == -1) {
+        Table table = join_tables(std::move(tables), sizes_);
+        table.insert(table.begin(), {"_index", index});
+        write_dataframe(obsm, key, table);
+      } else if (form) {
+        stack(obsm, key, *form, parts);
+      }
+    }
+  }
+
+  static std::optional<Part> table_part(const Table& table) {
+    std::vector<double> values;
+    for (const auto& [key, column] : table) {
+      std::ranges::copy(to_numbers(column).value_or(Column::Reals()), back_inserter(values));
+    }
+    const auto rows = table.empty() ? 0 : table.front().column.size();
+    const Matrix matrix = Matrix::dense(rows, std::ssize(table), Array(std::move(values)), true);
+    return Part{[matrix](auto wanted) { return matrix.select(wanted); }, {}};
+  }
+
+  // Sparse graphs between cells join along the diagonal.
+  void write_obsp() {
+    std::map<std::string, std::vector<Part>> graphs;
+    int32_t offset = 0;
+    for (size_t i = 0; i < sources_.size(); offset += static_cast<int32_t>(sizes_[i++])) {
+      const NodePtr obsp = element(i, "obsp");
+      for (const std::string& key : obsp ? obsp->children() : Names()) {
+        auto part = obsp->at(key)->is_group() ? stored_part(i, obsp->at(key)) : std::nullopt;
+        if (!part || part->read({}).columns() != sizes_[i]) {
+          set_aside(i, *obsp->at(key));
+          continue;
+        }
+        const Rows columns = row_range(sizes_[i], offset);
+        part->new_columns.assign(columns.begin(), columns.end());
+        graphs.try_emplace(key, sources_.size()).first->second[i] = std::move(*part);
+      }
+    }
+    H5Group obsp = dictionary(root_, "obsp");
+    for (const auto& [key, parts] : graphs) stack(obsp, key, total_, parts);
+  }
+
+  const Sources& sources_;
+  H5Group& root_;
+  Names short_names_;
+  std::vector<int64_t> sizes_;
+  int64_t total_ = 0;
+};
+
+}  // namespace
+
+void write_joined(const Sources& sources, H5Group& root) {
+  const auto* stored = dynamic_cast<const AnnDataSource*>(sources.front().get());
+  if (sources.size() > 1 || stored == nullptr) {
+    Joiner(sources, root).write();
+    return;
+  }
+  reading(stored->name(), [&] {
+    for (const std::string& name : stored->root().children()) {
+      copy_element(*stored->root().at(name), root, name);
+    }
+  });
+}
+
+}  // namespace tissueformer

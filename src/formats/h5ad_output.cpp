@@ -1,0 +1,106 @@
+#include "formats/h5ad_output.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "formats/h5ad_elements.h"
+#include "formats/h5ad_join.h"
+#include "runtime/error.h"
+
+namespace tissueformer {
+namespace {
+
+constexpr int64_t kRowsPerWrite = 16'384;
+
+class H5adOutput final : public Annotations {
+ public:
+  H5adOutput(const Path& path, const Sources& sources) : pending_(path) {
+    for (const auto& source : sources) row_count_ += source->row_count();
+    writing([&] {
+      // From this version on, an attribute may pass 64 KB, as a long list of columns does.
+      HighFive::FileAccessProps access;
+      access.add(HighFive::FileVersionBounds(H5F_LIBVER_V18, H5F_LIBVER_LATEST));
+      root_ = HighFive::File(pending_.path().string(), HighFive::File::Truncate, access).getGroup("/");
+      set_encoding(root_, "anndata", "0.1.0");
+      write_joined(sources, root_);
+    });
+  }
+
+  void add_column(const std::string& key, const Column& column) override {
+    writing([&] {
+      H5Group obs = root_.getGroup("obs");
+      put_dataframe_column(obs, key, column);
+      // These belong to the categories of the column that was replaced.
+      remove("uns", key + "_colors");
+    });
+  }
+
+  void add_array(const std::string& key, const Names& columns) override {
+    writing([&] {
+      H5Group obsm = remove("obsm", key);
+      create_array(obsm, key, {row_count_, std::ssize(columns)}, Array(std::vector<float>()));
+    });
+  }
+
+  void write_rows(const std::string& key, std::span<const int64_t> rows,
+                  std::span<const float> values) override {
+    writing([&] {
+      const auto array = root_.getGroup("obsm").getDataSet(key);
+      const size_t width = array.getDimensions()[1];
+      std::vector<float> window;
+      for (auto next = rows.begin(); next != rows.end();) {
+        const int64_t first = *next;
+        const auto end = std::lower_bound(next, rows.end(), first + kRowsPerWrite);
+        const int64_t count = end[-1] - first + 1;
+        auto selection = array.select({static_cast<size_t>(first), 0}, {static_cast<size_t>(count), width});
+        window.resize(count * width);
+        // Rows of other sections may lie between these.
+        if (count > end - next) selection.read_raw(window.data());
+        for (; next != end; ++next) {
+          std::copy_n(&values[(next - rows.begin()) * width], width, &window[(*next - first) * width]);
+        }
+        selection.write_raw(window.data());
+      }
+    });
+  }
+
+  void commit(const Json& uns) override {
+    writing([&] {
+      for (const auto& [key, value] : uns.items()) {
+        H5Group group = remove("uns", key);
+        write_json(group, key, value);
+      }
+      root_.getFile().flush();
+    });
+    root_ = {};
+    pending_.commit();
+  }
+
+ private:
+  H5Group remove(const std::string& group_name, const std::string& key) {
+    H5Group group = dictionary(root_, group_name);
+    if (group.exist(key)) group.unlink(key);
+    return group;
+  }
+
+  void writing(const std::function<void()>& write) const {
+    try {
+      write();
+    } catch (const HighFive::Exception& error) {
+      refuse("{}: cannot write ({}). Check the disk's free space, and that the inputs are whole.",
+             pending_.destination().string(), error.what());
+    }
+  }
+
+  PendingFile pending_;
+  H5Group root_;
+  int64_t row_count_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Annotations> create_h5ad(const Path& path, const Sources& sources) {
+  return std::make_unique<H5adOutput>(path, sources);
+}
+
+}  // namespace tissueformer

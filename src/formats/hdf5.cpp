@@ -1,0 +1,238 @@
+#include "formats/hdf5.h"
+
+#include <dlfcn.h>
+#include <hdf5.h>
+#include <liblzf/lzf.h>
+
+#include <algorithm>
+#include <highfive/highfive.hpp>
+#include <mutex>
+#include <optional>
+
+#include "runtime/error.h"
+
+namespace tissueformer {
+namespace {
+
+constexpr H5Z_filter_t kLzfFilter = 32000;
+
+// h5py's filter, which HDF5 itself lacks. Its third parameter is the size of a decoded chunk.
+size_t decode_lzf(unsigned flags, size_t parameter_count, const unsigned* parameters, size_t size,
+                  size_t* capacity, void** buffer) {
+  if ((flags & H5Z_FLAG_REVERSE) == 0) return 0;
+  // Chunks of strings are larger than the parameter says, as it counts pointers.
+  const size_t room = 2 * (parameter_count >= 3 ? size_t{parameters[2]} : 0) + 16 * size;
+  void* decoded = H5allocate_memory(room, false);
+  const size_t decoded_size = decoded == nullptr ? 0 : lzf_decompress(*buffer, size, decoded, room);
+  if (decoded_size > 0) {
+    std::swap(*buffer, decoded);
+    *capacity = room;
+  }
+  H5free_memory(decoded);
+  return decoded_size;
+}
+
+void add_filters() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&H5PLappend), &library);
+  H5PLappend((Path(library.dli_fname).parent_path() / TISSUEFORMER_HDF5_PLUGINS).c_str());
+  if (H5Zfilter_avail(kLzfFilter) <= 0) {
+    const H5Z_class2_t lzf{H5Z_CLASS_T_VERS, kLzfFilter, 0, 1, "lzf", nullptr, nullptr, decode_lzf};
+    H5Zregister(&lzf);
+  }
+}
+
+template <class T, class Holder>
+Json read_json(const Holder& holder) {
+  if (holder.getSpace().getNumberDimensions() == 0) return holder.template read<T>();
+  return holder.template read<std::vector<T>>();
+}
+
+// Fixed-length strings come back with their padding.
+void strip_padding(std::string& text) {
+  text.resize(std::min(text.size(), text.find('\0')));
+}
+
+class Hdf5Node final : public Node {
+ public:
+  explicit Hdf5Node(HighFive::Group group) : group_(std::move(group)) {}
+  explicit Hdf5Node(HighFive::DataSet array) : array_(std::move(array)) {}
+
+  hid_t id() const { return group_.isValid() ? group_.getId() : array_.getId(); }
+
+  std::string path() const override {
+    return group_.isValid() ? group_.getPath() : array_.getPath();
+  }
+
+  Kind kind() const override {
+    if (group_.isValid()) return Kind::kGroup;
+    const auto type = array_.getDataType();
+    switch (type.getClass()) {
+      case HighFive::DataTypeClass::Integer:
+      case HighFive::DataTypeClass::Float:
+        return Kind::kNumbers;
+      case HighFive::DataTypeClass::Enum:
+        return type.getSize() == 1 ? Kind::kBooleans : Kind::kOther;
+      case HighFive::DataTypeClass::String:
+        return Kind::kText;
+      default:
+        return Kind::kOther;
+    }
+  }
+
+  Json attribute(const std::string& name) const override {
+    return guarded([&]() -> Json {
+      if (H5Aexists(id(), name.c_str()) <= 0) return {};
+      const auto found = group_.isValid() ? group_.getAttribute(name) : array_.getAttribute(name);
+      const size_t count = found.getSpace().getElementCount();
+      if (count == 0) return Json::array();
+      const auto type = found.getDataType();
+      switch (type.getClass()) {
+        case HighFive::DataTypeClass::String: {
+          Json text = read_json<std::string>(found);
+          for (Json& item : text) strip_padding(item.get_ref<std::string&>());
+          return text;
+        }
+        case HighFive::DataTypeClass::Integer:
+          return read_json<int64_t>(found);
+        case HighFive::DataTypeClass::Float:
+          return read_json<double>(found);
+        case HighFive::DataTypeClass::Enum: {
+          int8_t flag = 0;
+          if (count != 1 || type.getSize() != 1) return {};
+          found.read_raw(&flag, type);
+          return flag != 0;
+        }
+        default:
+          return {};
+      }
+    });
+  }
+
+  Names children() const override {
+    return guarded([&] { return group_.isValid() ? group_.listObjectNames() : Names(); });
+  }
+
+  NodePtr find(const std::string& name) const override {
+    return guarded([&]() -> NodePtr {
+      if (!group_.isValid() || name.empty() || !group_.exist(name)) return nullptr;
+      if (group_.getObjectType(name) == HighFive::ObjectType::Group) {
+        return std::make_shared<Hdf5Node>(group_.getGroup(name));
+      }
+      return std::make_shared<Hdf5Node>(group_.getDataSet(name));
+    });
+  }
+
+  Shape shape() const override {
+    if (group_.isValid()) refuse("'{}' is a group where an array is expected", path());
+    const auto sizes = guarded([&] { return array_.getDimensions(); });
+    return {sizes.begin(), sizes.end()};
+  }
+
+  Array read(int64_t first, int64_t count) const override {
+    if (kind() != Kind::kNumbers && kind() != Kind::kBooleans) {
+      refuse("'{}' does not hold numbers", path());
+    }
+    const auto type = array_.getDataType();
+    if (kind() == Kind::kBooleans) return read_as<uint8_t>(first, count, type);
+    if (type.getClass() == HighFive::DataTypeClass::Float) {
+      return type.getSize() <= 4 ? read_as<float>(first, count) : read_as<double>(first, count);
+    }
+    const bool is_signed = H5Tget_sign(type.getId()) != H5T_SGN_NONE;
+    switch (type.getSize()) {
+      case 1:
+        return is_signed ? read_as<int8_t>(first, count) : read_as<uint8_t>(first, count);
+      case 2:
+        return is_signed ? read_as<int16_t>(first, count) : read_as<uint16_t>(first, count);
+      case 4:
+        return is_signed ? read_as<int32_t>(first, count) : read_as<uint32_t>(first, count);
+      default:
+        return is_signed ? read_as<int64_t>(first, count) : read_as<uint64_t>(first, count);
+    }
+  }
+
+  Names read_text() const override {
+    if (kind() != Kind::kText) refuse("'{}' does not hold text", path());
+    Names texts = guarded([&] {
+      if (shape().empty()) return Names{array_.read<std::string>()};
+      return length() == 0 ? Names() : array_.read<Names>();
+    });
+    std::ranges::for_each(texts, strip_padding);
+    return texts;
+  }
+
+ private:
+  template <class Read>
+  std::invoke_result_t<Read> guarded(const Read& read) const {
+    try {
+      return read();
+    } catch (const HighFive::Exception& error) {
+      refuse("'{}' is damaged or cut short ({})", path(), error.what());
+    }
+  }
+
+  template <class T>
+  Array read_as(int64_t first, int64_t count,
+                const HighFive::DataType& type = HighFive::create_datatype<T>()) const {
+    const Shape sizes = shape();
+    std::vector<size_t> offset(sizes.size());
+    std::vector<size_t> extent(sizes.begin(), sizes.end());
+    if (!sizes.empty()) {
+      offset[0] = first;
+      extent[0] = count;
+    }
+    size_t size = 1;
+    for (const size_t axis : extent) size *= axis;
+    std::shared_ptr<T[]> values = std::make_unique_for_overwrite<T[]>(size);
+    guarded([&] {
+      if (sizes.empty()) {
+        array_.read_raw(values.get(), type);
+      } else if (size > 0) {
+        array_.select(offset, extent).read_raw(values.get(), type);
+      }
+    });
+    return {std::span<const T>(values.get(), size), values};
+  }
+
+  // One of the two is valid.
+  HighFive::Group group_;
+  HighFive::DataSet array_;
+};
+
+}  // namespace
+
+Hdf5Session::Hdf5Session() {
+  H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_);
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  static std::once_flag filters_added;
+  std::call_once(filters_added, add_filters);
+}
+
+Hdf5Session::~Hdf5Session() {
+  H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_);
+}
+
+bool is_hdf5(const Path& path) {
+  return H5Fis_accessible(path.c_str(), H5P_DEFAULT) > 0;
+}
+
+NodePtr open_hdf5(const Path& path) {
+  try {
+    return std::make_shared<Hdf5Node>(HighFive::File(path.string()).getGroup("/"));
+  } catch (const HighFive::Exception& error) {
+    const std::string cause = error.what();
+    if (lower_case(cause).find("truncated") != std::string::npos) refuse("it is truncated");
+    refuse("it is damaged, or open for writing in another program ({})", cause);
+  }
+}
+
+bool copy_hdf5(const Node& node, const HighFive::Group& parent, const std::string& name) {
+  const auto* own = dynamic_cast<const Hdf5Node*>(&node);
+  if (own == nullptr) return false;
+  if (H5Ocopy(own->id(), ".", parent.getId(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT) < 0) {
+    throw HighFive::ObjectException(std::format("cannot copy '{}'", node.path()));
+  }
+  return true;
+}
+
+}  // namespace tissueformer

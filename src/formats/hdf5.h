@@ -1,0 +1,32 @@
+#pragma once
+
+#include <highfive/H5Group.hpp>
+
+#include "formats/node.h"
+#include "runtime/files.h"
+
+namespace tissueformer {
+
+/// Readies the library: its error printing is off, and it has every filter that users' files need.
+/// The effect on error printing lasts as long as this object, on this thread.
+class Hdf5Session {
+ public:
+  Hdf5Session();
+  Hdf5Session(const Hdf5Session&) = delete;
+  Hdf5Session& operator=(const Hdf5Session&) = delete;
+  ~Hdf5Session();
+
+ private:
+  H5E_auto2_t printer_ = nullptr;
+  void* printer_data_ = nullptr;
+};
+
+bool is_hdf5(const Path& path);
+
+/// The root group, read-only.
+NodePtr open_hdf5(const Path& path);
+
+/// Copies a node with its attributes and all below it, without decoding. False if it is not HDF5.
+bool copy_hdf5(const Node& node, const HighFive::Group& parent, const std::string& name);
+
+}  // namespace tissueformer

@@ -1,0 +1,20 @@
+#include "nn/layers.h"
+
+#include <cmath>
+
+namespace tissueformer {
+
+Linear::Linear(Parameters& parameters, const std::string& name, int64_t inputs, int64_t outputs,
+               double deviation)
+    : weight_(parameters.add(
+          name + ".weight", {outputs, inputs},
+          Parameters::normal(deviation > 0 ? deviation
+                                           : 1 / std::sqrt(3 * static_cast<double>(inputs))))),
+      bias_(parameters.add(name + ".bias", {outputs}, Parameters::constant(0))) {}
+
+LayerNorm::LayerNorm(Parameters& parameters, const std::string& name, int64_t width, double epsilon)
+    : gain_(parameters.add(name + ".weight", {width}, Parameters::constant(1))),
+      bias_(parameters.add(name + ".bias", {width}, Parameters::constant(0))),
+      epsilon_(epsilon) {}
+
+}  // namespace tissueformer

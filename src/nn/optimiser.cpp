@@ -1,0 +1,55 @@
+#include "nn/optimiser.h"
+
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/_fused_adamw.h>
+#include <ATen/ops/full.h>
+#include <ATen/ops/stack.h>
+#include <ATen/ops/zeros_like.h>
+
+#include <algorithm>
+
+namespace tissueformer {
+namespace {
+
+double rate_at(const Schedule& schedule, int64_t step) {
+  const auto steps = static_cast<double>(schedule.steps);
+  const auto now = static_cast<double>(step);
+  return schedule.learning_rate *
+         std::min({1.0, (now + 1) / (0.1 * steps), (steps - now) / (0.9 * steps)});
+}
+
+}  // namespace
+
+Optimiser::Optimiser(const Parameters& parameters, const Schedule& schedule) : schedule_(schedule) {
+  for (const auto& [name, weight] : parameters.all()) {
+    weights_.push_back(weight);
+    state_["weight." + name] = weight.detach();
+    means_.push_back(state_["mean." + name] = at::zeros_like(weight.detach()));
+    squares_.push_back(state_["square." + name] = at::zeros_like(weight.detach()));
+  }
+}
+
+void Optimiser::update(int64_t step) {
+  const at::NoGradGuard no_gradients;
+  std::vector<Tensor> gradients;
+  gradients.reserve(weights_.size());
+  for (const Tensor& weight : weights_) {
+    const Tensor gradient = std::exchange(weight.mutable_grad(), Tensor());
+    gradients.push_back(gradient.defined() ? gradient.contiguous() : at::zeros_like(weight));
+  }
+  std::optional<Tensor> divisor;
+  if (schedule_.largest_gradient > 0) {
+    std::vector<Tensor> squares;
+    squares.reserve(gradients.size());
+    for (const Tensor& gradient : gradients) squares.push_back(gradient.flatten().dot(gradient.flatten()));
+    divisor = at::stack(squares).sum().sqrt().div(schedule_.largest_gradient).clamp_min(1);
+  }
+  const std::vector<Tensor> counts(weights_.size(), at::full({}, step + 1, means_.front().options()));
+  at::_fused_adamw_(weights_, gradients, means_, squares_, {}, counts, rate_at(schedule_, step), 0.9,
+                    0.999, schedule_.weight_decay, 1e-8, /*amsgrad=*/false, /*maximize=*/false,
+                    divisor);
+  // The fused update does not mark its weights as changed, and packed copies depend on that mark.
+  for (const Tensor& weight : weights_) weight.unsafeGetTensorImpl()->bump_version();
+}
+
+}  // namespace tissueformer

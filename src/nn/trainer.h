@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "nn/parameters.h"
+#include "nn/training_plan.h"
+
+namespace tissueformer {
+
+struct TrainingTask {
+  /// Shown beside the progress.
+  std::string name;
+  /// Adds the gradients of one step's batch and returns its loss. The batch must depend on the
+  /// step alone, so that a resumed run equals an unbroken one.
+  std::function<double(int64_t step)> accumulate_gradients;
+  /// Optional: a score on held-out data, higher being better.
+  std::function<double()> validate = {};
+  /// End with the weights that validated best, rather than the last.
+  bool keep_best = false;
+};
+
+History train(Parameters& parameters, const TrainingTask& task, const Schedule& schedule,
+              const Checkpointing& checkpointing);
+
+}  // namespace tissueformer

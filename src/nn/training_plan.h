@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "runtime/files.h"
+#include "runtime/json.h"
+
+namespace tissueformer {
+
+/// AdamW, with a linear warm-up over a tenth of the steps and a linear decay to zero.
+struct Schedule {
+  int64_t steps = 0;
+  double learning_rate = 0;
+  double weight_decay = 0;
+  /// Larger gradients are scaled down to this norm; 0 leaves them.
+  double largest_gradient = 0;
+};
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule, steps, learning_rate, weight_decay, largest_gradient)
+
+struct Checkpointing {
+  /// Empty for none.
+  Path file;
+  /// Names the data and options. A checkpoint of any others is refused.
+  std::string fingerprint;
+  bool resume = false;
+  /// Also save after the last step, because more work follows that could be killed.
+  bool save_at_end = false;
+};
+
+struct Curve {
+  std::vector<int64_t> steps;
+  std::vector<double> values;
+};
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Curve, steps, values)
+
+struct History {
+  /// Means over the steps since the point before.
+  Curve loss;
+  Curve validation;
+};
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(History, loss, validation)
+
+}  // namespace tissueformer

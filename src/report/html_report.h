@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "data/layout.h"
+#include "report/map_data.h"
+#include "runtime/json.h"
+#include "stats/metrics.h"
+
+namespace tissueformer {
+
+/// One HTML file that needs no network. Its parts are data, which the scripts in web/ draw with
+/// DOM calls, so users' text never becomes markup. Parts appear in the order added.
+class HtmlReport {
+ public:
+  HtmlReport(std::string title, std::string lead);
+
+  /// Names and values, such as the options of a run. Nested objects become groups.
+  void add_facts(const std::string& heading, const Json& facts);
+  void add_map(const std::string& note, std::span<const PlacedSection> sections,
+               std::span<const MapLayer> layers);
+  /// Rows of {method, fold, accuracy, balanced_accuracy, macro_f1}.
+  void add_scores(const std::string& note, const Json& rows);
+  void add_confusion(const Names& classes, const Confusion& confusion);
+  /// Charts by their titles, each with its curves of {steps, values} by name.
+  void add_curves(const Json& charts);
+
+  std::string render() const;
+
+ private:
+  std::string title_;
+  std::string lead_;
+  Json parts_ = Json::array();
+};
+
+/// Rows of counts, by true and then predicted class.
+Json confusion_counts(const Confusion& confusion);
+
+}  // namespace tissueformer

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "data/column.h"
+#include "data/layout.h"
+#include "data/source.h"
+
+namespace tissueformer {
+
+/// A way to colour the rows of a dataset: by labels, or by numbers.
+struct MapLayer {
+  std::string name;
+  Factor labels;
+  /// As hex, one for each level.
+  Names colours;
+  /// If not empty, these are shown, on a ramp from `low` to `high`.
+  std::vector<float> numbers = {};
+  double low = 0;
+  double high = 1;
+
+  bool is_numeric() const { return !numbers.empty(); }
+};
+
+/// Labels take the colours that scanpy or `predict` stored for this column in any source, or else
+/// for its `_pred` column, so that the two can be compared. The rest come from the palette.
+MapLayer label_layer(const std::string& column, Factor labels, const Sources& sources);
+MapLayer number_layer(std::string name, std::vector<float> numbers);
+
+/// The box around a section's cells, seen from above.
+struct Extent {
+  explicit Extent(const Section& section);
+
+  double left;
+  double top;
+  /// Both are positive.
+  double width;
+  double height;
+  /// The radius of dots that just fill the tissue.
+  double dot_radius;
+};
+
+}  // namespace tissueformer

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "runtime/text.h"
+
+namespace tissueformer {
+
+/// sRGB.
+using Colour = std::array<uint8_t, 3>;
+
+inline constexpr Colour kMissingColour = {221, 221, 221};
+
+/// "#1f77b4"
+std::string to_hex(Colour colour);
+/// Takes "#rrggbb", with or without an alpha after it.
+std::optional<Colour> from_hex(const std::string& text);
+
+/// A distinct colour for each label, as hex. It follows from the label's name, so it is the same in
+/// every run, unless another of the labels claims that colour first.
+Names label_colours(const Names& labels);
+
+/// From dark blue at 0 to yellow at 1, with evenly rising lightness.
+Colour ramp_colour(double position);
+
+}  // namespace tissueformer

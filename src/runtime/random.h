@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <initializer_list>
+#include <numbers>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace tissueformer {
+
+/// A SplitMix64 stream named by keys, such as {seed, step, group}. Draws then depend on neither
+/// threads nor where a run was resumed. The standard distributions differ between C++ libraries,
+/// so the few that we need are here.
+class Random {
+ public:
+  Random(std::initializer_list<int64_t> keys) {
+    for (const int64_t key : keys) state_ = scramble(bits()) + static_cast<uint64_t>(key);
+  }
+
+  uint64_t bits() { return scramble(state_ += 0x9e3779b97f4a7c15U); }
+
+  /// In [0, 1).
+  double uniform() { return static_cast<double>(bits() >> 11U) * 0x1p-53; }
+  double uniform(double low, double high) { return low + (high - low) * uniform(); }
+  bool chance(double probability) { return uniform() < probability; }
+
+  /// In [0, limit).
+  int64_t below(int64_t limit) {
+    return static_cast<int64_t>(uniform() * static_cast<double>(limit));
+  }
+
+  double normal() {
+    const double radius = std::sqrt(-2 * std::log1p(-uniform()));
+    return radius * std::cos(2 * std::numbers::pi * uniform());
+  }
+
+  /// Takes time in proportion to the mean, which must be below 700.
+  int poisson(double mean) {
+    double term = std::exp(-mean);
+    int count = 0;
+    for (double rest = uniform() - term; rest > 0 && term > 0; rest -= term) term *= mean / ++count;
+    return count;
+  }
+
+  template <class T>
+  void shuffle(std::vector<T>& items) {
+    for (auto i = std::ssize(items); i > 1; --i) std::swap(items[i - 1], items[below(i)]);
+  }
+
+  /// At most `most` distinct numbers of [0, count), in increasing order.
+  std::vector<int32_t> sample(int64_t count, int64_t most) {
+    std::vector<int32_t> chosen;
+    for (int64_t i = 0; i < count; ++i) {
+      if (below(count - i) < most - std::ssize(chosen)) chosen.push_back(static_cast<int32_t>(i));
+    }
+    return chosen;
+  }
+
+ private:
+  static uint64_t scramble(uint64_t x) {
+    x = (x ^ (x >> 30U)) * 0xbf58476d1ce4e5b9U;
+    x = (x ^ (x >> 27U)) * 0x94d049bb133111ebU;
+    return x ^ (x >> 31U);
+  }
+
+  uint64_t state_ = 0;
+};
+
+}  // namespace tissueformer

@@ -1,0 +1,114 @@
+#include "runtime/text.h"
+
+#include <algorithm>
+#include <cctype>
+#include <format>
+#include <ranges>
+
+namespace tissueformer {
+namespace {
+
+bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+// Removes and returns the leading number without its zeros, or else one character.
+std::string_view take_unit(std::string_view& text) {
+  if (!is_digit(text.front())) {
+    const auto character = text.substr(0, 1);
+    text.remove_prefix(1);
+    return character;
+  }
+  auto number = text.substr(0, std::ranges::find_if_not(text, is_digit) - text.begin());
+  text.remove_prefix(number.size());
+  while (number.size() > 1 && number.front() == '0') number.remove_prefix(1);
+  return number;
+}
+
+}  // namespace
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return result;
+}
+
+std::string trimmed(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const size_t first = text.find_first_not_of(kSpace);
+  if (first == std::string_view::npos) return {};
+  return std::string(text.substr(first, text.find_last_not_of(kSpace) - first + 1));
+}
+
+Names split(std::string_view text, char separator) {
+  Names parts;
+  for (const auto part : std::views::split(text, separator)) {
+    parts.push_back(trimmed(std::string_view(part.begin(), part.end())));
+  }
+  return parts;
+}
+
+std::string join(std::span<const std::string> parts, std::string_view separator) {
+  std::string result;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (i > 0) result += separator;
+    result += parts[i];
+  }
+  return result;
+}
+
+Names words_of(std::string_view name) {
+  Names words;
+  unsigned char previous = ' ';
+  for (const unsigned char c : name) {
+    if (std::isalpha(c)) {
+      if (!std::isalpha(previous) || (std::islower(previous) && std::isupper(c))) {
+        words.emplace_back();
+      }
+      words.back() += static_cast<char>(std::tolower(c));
+    }
+    previous = c;
+  }
+  return words;
+}
+
+bool natural_less(std::string_view a, std::string_view b) {
+  std::string_view rest_a = a;
+  std::string_view rest_b = b;
+  while (!rest_a.empty() && !rest_b.empty()) {
+    const auto x = take_unit(rest_a);
+    const auto y = take_unit(rest_b);
+    if (is_digit(x[0]) && is_digit(y[0]) && x.size() != y.size()) return x.size() < y.size();
+    if (x != y) return x < y;
+  }
+  return rest_a.empty() && rest_b.empty() ? a < b : rest_a.empty();
+}
+
+std::string listing(std::span<const std::string> names, size_t most) {
+  if (names.empty()) return "none";
+  if (names.size() <= most) return join(names, ", ");
+  return std::format("{} and {} more", join(names.first(most), ", "), names.size() - most);
+}
+
+std::string with_commas(int64_t number) {
+  std::string text = std::to_string(number);
+  for (auto at = std::ssize(text) - 3; at > 0 && is_digit(text[at - 1]); at -= 3) {
+    text.insert(at, ",");
+  }
+  return text;
+}
+
+std::string counted(int64_t number, std::string_view noun) {
+  const char* ending = noun.ends_with('s') ? "es" : "s";
+  return std::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : ending);
+}
+
+std::string duration_text(double seconds) {
+  const auto whole = static_cast<int64_t>(seconds);
+  if (whole < 10) return std::format("{:.1f} s", seconds);
+  if (whole < 60) return std::format("{} s", whole);
+  if (whole < 3600) return std::format("{} min {} s", whole / 60, whole % 60);
+  return std::format("{} h {} min", whole / 3600, whole % 3600 / 60);
+}
+
+}  // namespace tissueformer

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tissueformer {
+
+using Names = std::vector<std::string>;
+
+std::string lower_case(std::string_view text);
+std::string trimmed(std::string_view text);
+
+/// Splits at each separator and trims the parts.
+Names split(std::string_view text, char separator);
+std::string join(std::span<const std::string> parts, std::string_view separator);
+
+/// The lower-case words of a name: "brain_section_label", "libraryID" and "Sample 2" all split.
+Names words_of(std::string_view name);
+
+/// Orders runs of digits by value, so that "L2" precedes "L10".
+bool natural_less(std::string_view a, std::string_view b);
+
+/// "a, b, c and 12 more", or "none".
+std::string listing(std::span<const std::string> names, size_t most = 8);
+
+/// "1,234,567"
+std::string with_commas(int64_t number);
+
+/// "1 cell", "1,200 cells"
+std::string counted(int64_t number, std::string_view noun);
+
+/// "4.2 s", "3 min 20 s", "2 h 5 min"
+std::string duration_text(double seconds);
+
+}  // namespace tissueformer
