@@ -1,22 +1,57 @@
-# `make` sets up an environment in .conda and builds build/bin/tissueformer and the Python package.
+# `make` sets up an environment in .conda, then builds build/bin/tissueformer and the Python package.
 
-ENV := $(CURDIR)/.conda
-RUN := PATH="$(ENV)/bin:$$PATH"
+export PATH := $(CURDIR)/.conda/bin:$(PATH)
+BIN := .conda/bin
 TISSUEFORMER := build/bin/tissueformer
-JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
-CODE = $(shell find src python tests/cpp -name '*.cpp' -o -name '*.h')
+JOBS ?= $(shell nproc)
+CPP = $(shell find src python tests/cpp -name '*.cpp' -o -name '*.h')
 
-.PHONY: all demo test lint format reference clean
-.DELETE_ON_ERROR:
+.PHONY: all demo test lint format reference bench clean
 
-all: build/build.ninja
-	$(RUN) cmake --build build -j $(JOBS)
+all: build/.configured
+	$(BIN)/cmake --build build -j $(JOBS) --target library tissueformer _core
 
 .conda/.ready: environment.yml
-	scripts/create-environment "$(ENV)"
+	scripts/create-environment
 	touch $@
 
-build/build.ninja: .conda/.ready
-	$(RUN) cmake -S . -B build -G Ninja -DCMAKE_PREFIX_PATH="$(ENV)" -DCMAKE_C_COMPILER=cc \
-	  -DCMAKE_CXX_COMPILER=c++ -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DTISSUEFORMER_TESTS=ON \
-	  -DPython_EXECUTABLE="$(ENV)/bin/python"
+build/.configured: .conda/.ready
+	$(BIN)/cmake --fresh -S . -B build -G Ninja -DCMAKE_C_COMPILER=cc -DCMAKE_CXX_COMPILER=c++ \
+	  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python" \
+	  -DTISSUEFORMER_TESTS=ON
+	echo "$(CURDIR)/build/python" > \
+	  "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/tissueformer.pth"
+	touch $@
+
+demo: all
+	$(TISSUEFORMER) simulate -o demo --brains 4 --cells 60000
+	$(TISSUEFORMER) train demo/brain1.h5ad demo/brain2.h5ad demo/brain3.h5ad --label region -o demo/model
+	$(TISSUEFORMER) predict demo/model demo/brain4.h5ad -o demo/labelled.h5ad --report
+	$(TISSUEFORMER) map demo/labelled.h5ad --color region_pred -o demo/map.png
+	@echo "The picture is $(CURDIR)/demo/map.png, and the report $(CURDIR)/demo/labelled.html"
+
+test: build/.configured
+	$(BIN)/cmake --build build -j $(JOBS)
+	build/bin/unit_tests --gtest_brief=1
+	$(BIN)/python -m pytest
+
+lint: build/.configured
+	@$(BIN)/clang-format --dry-run --Werror $(CPP)
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/run-clang-tidy -p build -j $(JOBS) -quiet -hide-progress '^$(CURDIR)/(src|python|tests)/'
+
+format: .conda/.ready
+	@$(BIN)/clang-format -i $(CPP)
+	$(BIN)/ruff format
+	$(BIN)/ruff check --fix
+
+reference: all
+	$(BIN)/python scripts/write_reference.py
+
+bench: all
+	$(BIN)/python benchmarks/run.py
+
+clean:
+	rm -rf build demo

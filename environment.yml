@@ -23,6 +23,7 @@ dependencies:
   - fonts-conda-forge
   - cli11
   - nlohmann_json
+  - openssl
   - tomlplusplus
   - nanoflann
   - eigen
@@ -41,3 +42,4 @@ dependencies:
   - scanpy
   - scikit-learn
   - transformers
+  - selenium

@@ -1,4 +1,9 @@
 find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module)
+# The libraries are in the environment of that Python, whether or not it is activated.
+cmake_path(GET Python_EXECUTABLE PARENT_PATH python_folder)
+cmake_path(GET python_folder PARENT_PATH python_prefix)
+list(APPEND CMAKE_PREFIX_PATH ${python_prefix})
+
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(CLI11 CONFIG REQUIRED)

@@ -227,7 +227,8 @@ std::optional<std::vector<double>> to_numbers(const Column& column) {
   if (!values) return std::nullopt;
   std::vector<double> numbers(column.size(), kNan);
   for (int64_t row = 0; row < std::ssize(numbers); ++row) {
-    if (!is_missing(column, row)) numbers[row] = (*values)[column.codes ? (*column.codes)[row] : row];
+    if (!is_missing(column, row))
+      numbers[row] = (*values)[column.codes ? (*column.codes)[row] : row];
   }
   return numbers;
 }
@@ -261,7 +262,8 @@ Column take(const Column& column, std::span<const int64_t> rows) {
     return picked;
   };
   if (column.codes) return {column.values, pick(*column.codes), column.ordered};
-  return {.values = std::visit([&](const auto& all) { return Column::Values(pick(all)); }, column.values),
+  return {.values =
+              std::visit([&](const auto& all) { return Column::Values(pick(all)); }, column.values),
           .missing = column.missing.empty() ? Column::Booleans() : pick(column.missing)};
 }
 

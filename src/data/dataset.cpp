@@ -30,7 +30,7 @@ Names some_names(const Table& var) {
 void describe(const Dataset::Input& input) {
   const Layout& layout = input.layout;
   std::string sections = counted(std::ssize(layout.sections), "section");
-  if (!layout.section_columns.empty()) sections += " by " + join(layout.section_columns, " and ");
+  if (layout.sections.size() > 1) sections += " by " + join(layout.section_columns, " and ");
   if (!layout.donor_column.empty()) sections += ", donors by " + layout.donor_column;
   info("{}: {} x {} in {} ({}), positions in {}, {}", input.source->name(),
        counted(input.source->row_count(), "cell"), counted(input.var.front().column.size(), "gene"),
@@ -40,10 +40,9 @@ void describe(const Dataset::Input& input) {
 // Refuses values that the scale cannot hold, and says whether any matched gene has one.
 bool check_row(const Dataset::Input& input, int64_t row, const SparseRow& entries,
                ValueScale scale) {
-  const double largest = scale == ValueScale::kLog || scale == ValueScale::kLog2 ||
-                                 scale == ValueScale::kLog10
-                             ? 60
-                             : 1e18;
+  const double largest =
+      scale == ValueScale::kLog || scale == ValueScale::kLog2 || scale == ValueScale::kLog10 ? 60
+                                                                                             : 1e18;
   const double smallest = scale == ValueScale::kScaled ? -largest : 0;
   bool has_value = false;
   for (size_t i = 0; i < entries.values.size(); ++i) {
@@ -52,10 +51,9 @@ bool check_row(const Dataset::Input& input, int64_t row, const SparseRow& entrie
     const double value = entries.values[i];
     if (value >= smallest && value <= largest) continue;
     const std::string gene = to_names(input.var.front().column.values)[entries.columns[i]];
-    const std::string place = std::format("{}: {} has the value {} for gene {} in row {}",
-                                          input.source->name(), input.matrix_key,
-                                          std::isnan(value) ? "NaN" : std::format("{}", value),
-                                          gene, row + 1);
+    const std::string place = std::format(
+        "{}: {} has the value {} for gene {} in row {}", input.source->name(), input.matrix_key,
+        std::isnan(value) ? "NaN" : std::format("{}", value), gene, row + 1);
     if (std::isfinite(value)) {
       refuse("{}, which {} values cannot have. Correct it, or state the scale with --value-scale.",
              place, name_of(scale));
@@ -76,13 +74,14 @@ Dataset::Dataset(const Sources& sources, const InputOptions& options, GeneRules 
     input.short_name = names[inputs_.size()];
     input.first_row = row_count_;
     row_count_ += source->row_count();
-    if (source->row_count() == 0) refuse("{}: it has no cells. Give another input.", source->name());
+    if (source->row_count() == 0)
+      refuse("{}: it has no cells. Give another input.", source->name());
     if (row_count_ > kMostRows) {
       refuse("{}: a run takes at most {} cells. Split the inputs.", source->name(),
              with_commas(kMostRows));
     }
-    input.matrix_key =
-        find_key(*source, source->matrix_keys(), options.layer, "matrix", "Choose one with --layer.");
+    input.matrix_key = find_key(*source, source->matrix_keys(), options.layer, "matrix",
+                                "Choose one with --layer.");
     input.var = source->genes(input.matrix_key);
     input.scale = scale_given_ ? value_scale_named(options.value_scale)
                                : detect_scale(*source, input.matrix_key).scale;
@@ -169,8 +168,8 @@ Names Dataset::shared_genes() const {
       refuse(
           "{}: it shares only {} with the inputs before it. Its genes are named like {}, and "
           "theirs like {}. Give inputs of one panel and species.",
-          input.source->name(), counted(std::ssize(kept), "gene"), join(some_names(input.var), ", "),
-          listing(genes, 4));
+          input.source->name(), counted(std::ssize(kept), "gene"),
+          join(some_names(input.var), ", "), listing(genes, 4));
     }
     genes = std::move(kept);
   }

@@ -18,7 +18,8 @@ Names column_names(const Column& column, const GeneRules& rules) {
     const std::string own = without_version(trimmed(std::exchange(names[i], "")));
     const auto renamed = rules.renamed.find(own);
     const std::string& name = renamed == rules.renamed.end() ? own : renamed->second;
-    if (!excluded.contains(lower_case(own)) && !excluded.contains(lower_case(name))) names[i] = name;
+    if (!excluded.contains(lower_case(own)) && !excluded.contains(lower_case(name)))
+      names[i] = name;
   }
   return names;
 }

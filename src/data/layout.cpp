@@ -68,7 +68,8 @@ void divide(Layout& layout, const std::string& key, const Factor& factor) {
 // Divides the sections by one more column if some of them prove to be overlays.
 bool separate_overlays(const Source& source, Layout& layout) {
   std::vector<OverlayProbe> probes;
-  for (const Section& section : layout.sections) probes.emplace_back(NeighbourIndex(section.points));
+  for (const Section& section : layout.sections)
+    probes.emplace_back(NeighbourIndex(section.points));
 
   Names keys = source.obs_keys();
   std::ranges::stable_partition(keys, may_name_sections);
@@ -152,7 +153,8 @@ Layout find_layout(const Source& source, const InputOptions& options) {
   Names keys = section_columns(source);
   keys.resize(std::min<size_t>(keys.size(), 1));
   if (!options.section.empty()) {
-    keys = {find_key(source, source.obs_keys(), options.section, "obs column", "Correct --section.")};
+    keys = {
+        find_key(source, source.obs_keys(), options.section, "obs column", "Correct --section.")};
   }
   // Two donors are never one tissue, though both may have a "section 1".
   if (!layout.donor_column.empty()) keys.push_back(layout.donor_column);
@@ -162,7 +164,8 @@ Layout find_layout(const Source& source, const InputOptions& options) {
   return layout;
 }
 
-std::vector<PlacedSection> place_sections(const Sources& sources, std::span<const Layout* const> layouts) {
+std::vector<PlacedSection> place_sections(const Sources& sources,
+                                          std::span<const Layout* const> layouts) {
   const Names inputs = short_names(sources);
   std::vector<PlacedSection> all;
   Names qualified;
@@ -176,7 +179,8 @@ std::vector<PlacedSection> place_sections(const Sources& sources, std::span<cons
       distinct.insert(all.back().name);
     }
   }
-  for (size_t i = 0; distinct.size() < all.size() && i < all.size(); ++i) all[i].name = qualified[i];
+  for (size_t i = 0; distinct.size() < all.size() && i < all.size(); ++i)
+    all[i].name = qualified[i];
   return all;
 }
 

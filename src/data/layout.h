@@ -50,6 +50,7 @@ struct Layout {
 Layout find_layout(const Source& source, const InputOptions& options);
 
 /// The sections of several sources, one layout each, with names that are distinct among them.
-std::vector<PlacedSection> place_sections(const Sources& sources, std::span<const Layout* const> layouts);
+std::vector<PlacedSection> place_sections(const Sources& sources,
+                                          std::span<const Layout* const> layouts);
 
 }  // namespace tissueformer

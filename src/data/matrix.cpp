@@ -105,7 +105,8 @@ void Matrix::read_row(int64_t row, SparseRow& into) const {
   if (is_sparse()) {
     first = (*offsets_)[row];
     count = (*offsets_)[row + 1] - first;
-    indices_.visit([&](auto all) { into.columns.assign(all.data() + first, all.data() + first + count); });
+    indices_.visit(
+        [&](auto all) { into.columns.assign(all.data() + first, all.data() + first + count); });
   } else {
     into.columns.resize(count);
     std::iota(into.columns.begin(), into.columns.end(), 0);

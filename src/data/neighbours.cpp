@@ -1,9 +1,10 @@
 #include "data/neighbours.h"
 
+#include <nanoflann.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <nanoflann.hpp>
 
 #include "runtime/random.h"
 #include "runtime/threads.h"
@@ -89,7 +90,8 @@ void NeighbourIndex::nearest(int32_t cell, int64_t count, std::vector<int32_t>& 
 void NeighbourIndex::within(const Point& centre, double radius, int64_t most,
                             std::vector<int32_t>& into) const {
   into.clear();
-  WithinRadius results{std::nextafter(radius * radius, kInfinity), static_cast<size_t>(most), &into};
+  WithinRadius results{std::nextafter(radius * radius, kInfinity), static_cast<size_t>(most),
+                       &into};
   tree_->index.findNeighbors(results, centre.data());
 }
 

@@ -55,8 +55,7 @@ Names columns_named_for(const Source& source, Words nouns) {
 }
 
 Table coordinate_table(const Source& source, const std::string& key, std::string& origin) {
-  constexpr const char* kRemedy =
-      "Give --coords an obsm key, or obs columns as x,y or x,y,z.";
+  constexpr const char* kRemedy = "Give --coords an obsm key, or obs columns as x,y or x,y,z.";
   const Names axes = split(key, ',');
   if (axes.size() == 1) {
     const std::string found = find_key(source, source.obsm_keys(), key, "obsm entry", kRemedy);

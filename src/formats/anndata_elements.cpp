@@ -57,7 +57,8 @@ Matrix gather(int64_t columns, std::span<const int64_t> rows, const auto& read_r
   for (auto next = rows.begin(); next != rows.end();) {
     check_interrupt();
     auto end = next + 1;
-    while (end != rows.end() && *end - end[-1] <= kLongestGap && *end - *next < kRowsPerPiece) ++end;
+    while (end != rows.end() && *end - end[-1] <= kLongestGap && *end - *next < kRowsPerPiece)
+      ++end;
     const int64_t first = *next;
     const Matrix piece = read_range(first, end[-1] - first + 1);
     for (; next != end; ++next) {
@@ -101,7 +102,8 @@ Column read_dataframe_column(const Node& frame, const std::string& key) {
   const NodePtr old_categories = frame.find("__categories");
   Column column;
   if (encoding_of(*node) == "categorical") {
-    column = read_categorical(*node->at("codes"), *node->at("categories"), node->attribute("ordered"));
+    column =
+        read_categorical(*node->at("codes"), *node->at("categories"), node->attribute("ordered"));
   } else if (const NodePtr categories = old_categories ? old_categories->find(key) : nullptr) {
     column = read_categorical(*node, *categories, categories->attribute("ordered"));
   } else {
@@ -109,7 +111,8 @@ Column read_dataframe_column(const Node& frame, const std::string& key) {
     if (node->is_group()) column.missing = node->at("mask")->read_all().to_vector<uint8_t>();
   }
   const int64_t length = dataframe_length(frame);
-  if (column.size() != length || (!column.missing.empty() && std::ssize(column.missing) != length)) {
+  if (column.size() != length ||
+      (!column.missing.empty() && std::ssize(column.missing) != length)) {
     refuse("'{}' is damaged: it does not have its table's {} rows", node->path(), length);
   }
   return column;
@@ -125,7 +128,8 @@ Table read_dataframe(const Node& frame) {
 }
 
 bool MatrixElement::describes(const Node& node) {
-  if (node.is_group()) return encoding_of(node) == "csr_matrix" || encoding_of(node) == "csc_matrix";
+  if (node.is_group())
+    return encoding_of(node) == "csr_matrix" || encoding_of(node) == "csc_matrix";
   return (node.kind() == Node::Kind::kNumbers || node.kind() == Node::Kind::kBooleans) &&
          node.shape().size() == 2;
 }
@@ -146,7 +150,8 @@ MatrixElement::MatrixElement(NodePtr node) : node_(std::move(node)) {
   if (!node_->is_group()) return;
   const NodePtr offsets = node_->at("indptr");
   if (offsets->shape() != Shape{shape_[encoding_of(*node_) == "csr_matrix" ? 0 : 1] + 1}) {
-    refuse("'{}' is damaged: it does not fit the shape {} x {}", offsets->path(), rows(), columns());
+    refuse("'{}' is damaged: it does not fit the shape {} x {}", offsets->path(), rows(),
+           columns());
   }
   offsets_ = offsets->read_all().to_vector<int64_t>();
   check_offsets(offsets_, std::min(node_->at("indices")->length(), node_->at("data")->length()));

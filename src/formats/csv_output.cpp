@@ -55,7 +55,9 @@ class SpilledArray {
   }
 
  private:
-  std::streamsize row_bytes() const { return std::ssize(columns_) * std::streamsize{sizeof(float)}; }
+  std::streamsize row_bytes() const {
+    return std::ssize(columns_) * std::streamsize{sizeof(float)};
+  }
 
   std::string key_;
   Names columns_;
@@ -111,7 +113,8 @@ class CsvOutput final : public Annotations {
     std::string line = sources_.size() > 1 ? "cell,input" : "cell";
     for (const auto& [key, column] : columns_) line += "," + csv_text(key);
     for (const SpilledArray& array : arrays_) {
-      for (const std::string& name : array.columns()) line += "," + csv_text(array.key() + "_" + name);
+      for (const std::string& name : array.columns())
+        line += "," + csv_text(array.key() + "_" + name);
     }
     return line;
   }

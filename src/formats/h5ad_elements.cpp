@@ -30,8 +30,9 @@ void write_values(H5Group& parent, const std::string& name, const Column::Values
   std::visit(
       [&]<class T>(const std::vector<T>& each) {
         const bool boolean = std::is_same_v<T, uint8_t>;
-        DataSet array = parent.createDataSet(name, DataSpace(each.size()),
-                                             boolean ? boolean_type() : HighFive::create_datatype<T>());
+        DataSet array =
+            parent.createDataSet(name, DataSpace(each.size()),
+                                 boolean ? boolean_type() : HighFive::create_datatype<T>());
         put_encoding(array, std::is_same_v<T, std::string> ? "string-array" : "array", "0.2.0");
         if (each.empty()) return;
         if constexpr (std::is_same_v<T, uint8_t>) {
@@ -230,7 +231,8 @@ void MatrixWriter::append(const Matrix& block, std::span<const int32_t> new_colu
     grow(values_, values);
     grow(indices_, indices);
   } else if (!values.empty()) {
-    values_.select({first_row, 0}, {static_cast<size_t>(block.rows()), static_cast<size_t>(columns_)})
+    values_
+        .select({first_row, 0}, {static_cast<size_t>(block.rows()), static_cast<size_t>(columns_)})
         .write_raw(values.data());
   }
 }

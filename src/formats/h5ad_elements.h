@@ -1,7 +1,8 @@
 #pragma once
 
-#include <cstdint>
 #include <highfive/highfive.hpp>
+
+#include <cstdint>
 #include <span>
 #include <string>
 

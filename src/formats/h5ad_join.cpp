@@ -48,7 +48,8 @@ Table join_tables(std::vector<Table> tables, std::span<const int64_t> sizes) {
     std::vector<Column> parts;
     for (size_t i = 0; i < tables.size(); ++i) {
       const auto found = std::ranges::find(tables[i], key, &NamedColumn::name);
-      parts.push_back(found == tables[i].end() ? missing_column(sizes[i]) : std::move(found->column));
+      parts.push_back(found == tables[i].end() ? missing_column(sizes[i])
+                                               : std::move(found->column));
     }
     joined.push_back({key, concatenate(std::move(parts))});
   }
@@ -104,12 +105,15 @@ class Joiner {
   }
 
   void merge_dictionary(size_t source, const Node& node, H5Group& parent, const std::string& name) {
-    const auto is_dictionary = [](const std::string& type) { return type.empty() || type == "dict"; };
+    const auto is_dictionary = [](const std::string& type) {
+      return type.empty() || type == "dict";
+    };
     if (!parent.exist(name)) {
       copy_element(node, parent, name);
     } else if (node.is_group() && is_dictionary(node.text_attribute("encoding-type")) &&
                parent.getObjectType(name) == HighFive::ObjectType::Group &&
-               is_dictionary(parent.getGroup(name).getAttribute("encoding-type").read<std::string>())) {
+               is_dictionary(
+                   parent.getGroup(name).getAttribute("encoding-type").read<std::string>())) {
       H5Group group = parent.getGroup(name);
       for (const std::string& child : node.children()) {
         merge_dictionary(source, *node.at(child), group, child);
@@ -122,7 +126,8 @@ class Joiner {
   // Names that repeat between sources all get their source's name, as anndata's concat does it.
   Names row_names() const {
     Names names;
-    for (const auto& source : sources_) std::ranges::move(source->row_names(), back_inserter(names));
+    for (const auto& source : sources_)
+      std::ranges::move(source->row_names(), back_inserter(names));
     if (sources_.size() == 1 ||
         std::unordered_set<std::string_view>(names.begin(), names.end()).size() == names.size()) {
       return names;
@@ -180,7 +185,8 @@ class Joiner {
       }
       const NodePtr stored = element(i, raw ? "raw/var" : "var");
       if (!tables.empty()) var.front().name = tables.front().front().name;
-      if (stored && var.size() > 1 && !tables.empty() && var != tables.front()) set_aside(i, *stored);
+      if (stored && var.size() > 1 && !tables.empty() && var != tables.front())
+        set_aside(i, *stored);
       offset += sizes.emplace_back(std::ssize(new_columns));
       tables.push_back(std::move(var));
     }
@@ -190,8 +196,9 @@ class Joiner {
     Column::Booleans in_all;
     for (const size_t count : sources_with_gene) in_all.push_back(count == table_count ? 1 : 0);
     if (const auto partial = std::ranges::count(in_all, 0); partial > 0) {
-      warn("The output has zeros where an input lacks a gene ({}); var['in_all_inputs'] marks them.",
-           counted(partial, "gene"));
+      warn(
+          "The output has zeros where an input lacks a gene ({}); var['in_all_inputs'] marks them.",
+          counted(partial, "gene"));
       std::erase_if(joined.var, [](const NamedColumn& c) { return c.name == "in_all_inputs"; });
       joined.var.push_back({"in_all_inputs", {in_all}});
     }
@@ -229,7 +236,8 @@ class Joiner {
       std::vector<Part> parts(sources_.size());
       for (size_t i = 0; i < sources_.size(); ++i) {
         if (own_keys[i].empty()) {
-          warn("{}: it has no {}, so its rows of that matrix are empty.", sources_[i]->name(), place);
+          warn("{}: it has no {}, so its rows of that matrix are empty.", sources_[i]->name(),
+               place);
           continue;
         }
         parts[i] = {[&, i](auto rows) { return sources_[i]->matrix(own_keys[i], rows); },
@@ -255,7 +263,8 @@ class Joiner {
     if (!like || (gaps && !sparse)) like = Array(std::vector<double>());
     MatrixWriter writer(parent, name, total_, columns, *like, sparse);
     Progress progress("writing " + name, total_);
-    const int64_t block = std::clamp<int64_t>(kEntriesPerBlock / (columns + 1), sparse ? 4096 : 1, 65'536);
+    const int64_t block =
+        std::clamp<int64_t>(kEntriesPerBlock / (columns + 1), sparse ? 4096 : 1, 65'536);
     for (size_t i = 0; i < parts.size(); ++i) {
       if (!parts[i].read) writer.skip(sizes_[i]);
       for (int64_t first = 0; parts[i].read && first < sizes_[i]; first += block) {

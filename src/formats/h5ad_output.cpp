@@ -20,7 +20,8 @@ class H5adOutput final : public Annotations {
       // From this version on, an attribute may pass 64 KB, as a long list of columns does.
       HighFive::FileAccessProps access;
       access.add(HighFive::FileVersionBounds(H5F_LIBVER_V18, H5F_LIBVER_LATEST));
-      root_ = HighFive::File(pending_.path().string(), HighFive::File::Truncate, access).getGroup("/");
+      root_ =
+          HighFive::File(pending_.path().string(), HighFive::File::Truncate, access).getGroup("/");
       set_encoding(root_, "anndata", "0.1.0");
       write_joined(sources, root_);
     });
@@ -52,12 +53,14 @@ class H5adOutput final : public Annotations {
         const int64_t first = *next;
         const auto end = std::lower_bound(next, rows.end(), first + kRowsPerWrite);
         const int64_t count = end[-1] - first + 1;
-        auto selection = array.select({static_cast<size_t>(first), 0}, {static_cast<size_t>(count), width});
+        auto selection =
+            array.select({static_cast<size_t>(first), 0}, {static_cast<size_t>(count), width});
         window.resize(count * width);
         // Rows of other sections may lie between these.
         if (count > end - next) selection.read_raw(window.data());
         for (; next != end; ++next) {
-          std::copy_n(&values[(next - rows.begin()) * width], width, &window[(*next - first) * width]);
+          std::copy_n(&values[(next - rows.begin()) * width], width,
+                      &window[(*next - first) * width]);
         }
         selection.write_raw(window.data());
       }

@@ -2,10 +2,10 @@
 
 #include <dlfcn.h>
 #include <hdf5.h>
+#include <highfive/highfive.hpp>
 #include <liblzf/lzf.h>
 
 #include <algorithm>
-#include <highfive/highfive.hpp>
 #include <mutex>
 #include <optional>
 

@@ -9,6 +9,7 @@ namespace tissueformer {
 std::shared_ptr<const Source> open_source(const Path& path) {
   const std::string name = path.string();
   if (!std::filesystem::exists(path)) refuse("{}: there is no such file. Check the path.", name);
+  if (std::filesystem::is_empty(path)) refuse("{}: it is empty. Copy or export it again.", name);
   return reading(name, [&] {
     const NodePtr root = is_hdf5(path) ? open_hdf5(path) : nullptr;
     if (!root || !root->find("obs")) {

@@ -21,7 +21,8 @@ struct Padded {
 Padded pad(const Tensor& packed, const Tensor& offsets) {
   const Tensor lengths = offsets.diff().unsqueeze(1);
   const Tensor positions = at::arange(lengths.max().item<int64_t>());
-  const Tensor rows = (offsets.slice(0, 0, -1).unsqueeze(1) + positions).clamp_max(packed.size(0) - 1);
+  const Tensor rows =
+      (offsets.slice(0, 0, -1).unsqueeze(1) + positions).clamp_max(packed.size(0) - 1);
   return {packed.index_select(0, rows.flatten().to(packed.device())).unflatten(0, rows.sizes()),
           (positions < lengths).to(packed.device())};
 }
@@ -57,9 +58,11 @@ Tensor attention(const Tensor& queries, const Tensor& keys_values, const Tensor&
   const Padded q = pad(queries, query_offsets);
   const Padded kv = pad(keys_values, key_offsets);
   const auto halves = kv.rows.chunk(2, 2);
-  const Tensor attended = at::scaled_dot_product_attention(
-      by_head(q.rows), by_head(halves[0]), by_head(halves[1]), kv.is_real.unsqueeze(1).unsqueeze(1));
-  return attended.transpose(1, 2).reshape({-1, queries.size(1)})
+  const Tensor attended =
+      at::scaled_dot_product_attention(by_head(q.rows), by_head(halves[0]), by_head(halves[1]),
+                                       kv.is_real.unsqueeze(1).unsqueeze(1));
+  return attended.transpose(1, 2)
+      .reshape({-1, queries.size(1)})
       .index_select(0, q.is_real.flatten().nonzero().flatten());
 }
 

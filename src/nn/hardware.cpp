@@ -3,6 +3,7 @@
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <c10/core/CPUAllocator.h>
+#include <c10/core/InferenceMode.h>
 #include <mimalloc.h>
 
 #include <regex>
@@ -36,7 +37,8 @@ Hardware choose_hardware(const std::string& device, const std::string& precision
   }
   const at::Device chosen(hardware.device);
   if (chosen.is_cuda() && std::max<int>(chosen.index(), 0) >= static_cast<int>(at::getNumGPUs())) {
-    refuse("--device {}: there is no such GPU, or this build lacks CUDA. Use --device cpu.", device);
+    refuse("--device {}: there is no such GPU, or this build lacks CUDA. Use --device cpu.",
+           device);
   }
   hardware.bf16 = precision != "fp32" && kernels::has_fast_bf16(chosen);
   if (precision == "bf16" && !hardware.bf16) {
@@ -45,8 +47,16 @@ Hardware choose_hardware(const std::string& device, const std::string& precision
   return hardware;
 }
 
+struct ComputeScope::Previous {
+  int threads = at::get_num_threads();
+  c10::Allocator* allocator = c10::GetCPUAllocator();
+  // The caller may be within torch.no_grad, torch.inference_mode or torch.autocast.
+  c10::InferenceMode with_gradients{false};
+  c10::impl::ExcludeDispatchKeyGuard no_autocast{c10::autocast_dispatch_keyset};
+};
+
 ComputeScope::ComputeScope(std::optional<int64_t> threads)
-    : previous_threads_(at::get_num_threads()), previous_allocator_(c10::GetCPUAllocator()) {
+    : previous_(std::make_unique<Previous>()) {
   static ReusingAllocator allocator;
   mi_option_set_default(mi_option_purge_delay, 10'000);
   c10::SetCPUAllocator(&allocator);
@@ -54,8 +64,8 @@ ComputeScope::ComputeScope(std::optional<int64_t> threads)
 }
 
 ComputeScope::~ComputeScope() {
-  if (at::get_num_threads() != previous_threads_) at::set_num_threads(previous_threads_);
-  c10::SetCPUAllocator(previous_allocator_);
+  if (at::get_num_threads() != previous_->threads) at::set_num_threads(previous_->threads);
+  c10::SetCPUAllocator(previous_->allocator);
   mi_collect(true);
 }
 

@@ -1,12 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
-
-namespace c10 {
-struct Allocator;
-}
 
 namespace tissueformer {
 
@@ -21,8 +18,8 @@ struct Hardware {
 /// Resolves "auto" in either, and refuses what this build or machine lacks.
 Hardware choose_hardware(const std::string& device, const std::string& precision);
 
-/// Sets the thread count and the tensor allocator for a run, then restores them: a Python program
-/// shares both with its own torch.
+/// Sets LibTorch's thread count, allocator and modes for a run, then restores them: a Python
+/// program shares them with its own torch.
 class ComputeScope {
  public:
   /// Without a count, keeps the present one, which is all cores unless OMP_NUM_THREADS is set.
@@ -32,8 +29,8 @@ class ComputeScope {
   ~ComputeScope();
 
  private:
-  int previous_threads_;
-  c10::Allocator* previous_allocator_;
+  struct Previous;
+  std::unique_ptr<Previous> previous_;
 };
 
 }  // namespace tissueformer

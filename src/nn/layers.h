@@ -34,7 +34,9 @@ class LayerNorm {
  public:
   LayerNorm(Parameters& parameters, const std::string& name, int64_t width, double epsilon);
 
-  Tensor operator()(const Tensor& x) const { return kernels::layer_norm(x, gain_, bias_, epsilon_); }
+  Tensor operator()(const Tensor& x) const {
+    return kernels::layer_norm(x, gain_, bias_, epsilon_);
+  }
 
  private:
   Tensor gain_;

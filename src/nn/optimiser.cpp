@@ -41,12 +41,14 @@ void Optimiser::update(int64_t step) {
   if (schedule_.largest_gradient > 0) {
     std::vector<Tensor> squares;
     squares.reserve(gradients.size());
-    for (const Tensor& gradient : gradients) squares.push_back(gradient.flatten().dot(gradient.flatten()));
+    for (const Tensor& gradient : gradients)
+      squares.push_back(gradient.flatten().dot(gradient.flatten()));
     divisor = at::stack(squares).sum().sqrt().div(schedule_.largest_gradient).clamp_min(1);
   }
-  const std::vector<Tensor> counts(weights_.size(), at::full({}, step + 1, means_.front().options()));
-  at::_fused_adamw_(weights_, gradients, means_, squares_, {}, counts, rate_at(schedule_, step), 0.9,
-                    0.999, schedule_.weight_decay, 1e-8, /*amsgrad=*/false, /*maximize=*/false,
+  const std::vector<Tensor> counts(weights_.size(),
+                                   at::full({}, step + 1, means_.front().options()));
+  at::_fused_adamw_(weights_, gradients, means_, squares_, {}, counts, rate_at(schedule_, step),
+                    0.9, 0.999, schedule_.weight_decay, 1e-8, /*amsgrad=*/false, /*maximize=*/false,
                     divisor);
   // The fused update does not mark its weights as changed, and packed copies depend on that mark.
   for (const Tensor& weight : weights_) weight.unsafeGetTensorImpl()->bump_version();

@@ -17,8 +17,9 @@ using at::Tensor;
 template <class T>
 Tensor to_tensor(std::vector<T> values) {
   auto owned = std::make_shared<std::vector<T>>(std::move(values));
-  return at::from_blob(owned->data(), {std::ssize(*owned)}, [owned](void* /*data*/) {},
-                       at::TensorOptions(c10::CppTypeToScalarType<T>::value));
+  return at::from_blob(
+      owned->data(), {std::ssize(*owned)}, [owned](void* /*data*/) {},
+      at::TensorOptions(c10::CppTypeToScalarType<T>::value));
 }
 
 inline kernels::SparseTensor to_tensor(SparseRows rows) {

@@ -99,8 +99,10 @@ class Trainer {
              name, file.metadata["format_version"], kCheckpointVersion);
     }
     if (file.metadata["fingerprint"] != checkpointing_.fingerprint) {
-      refuse("{}: it was saved for other data or options. Repeat the first command with --resume, "
-             "or leave --resume out to start again.", name);
+      refuse(
+          "{}: it was saved for other data or options. Repeat the first command with --resume, "
+          "or leave --resume out to start again.",
+          name);
     }
     try {
       at_ = Json::parse(file.metadata["position"]);

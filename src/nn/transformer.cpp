@@ -11,7 +11,8 @@ Transformer::Transformer(Parameters& parameters, const std::string& name, int64_
                          const TransformerConfig& config)
     : heads_(config.heads),
       activation_(config.activation == "relu" ? Activation::kRelu : Activation::kGelu) {
-  if (heads_ < 1 || width % heads_ != 0) refuse("{} heads do not divide a width of {}", heads_, width);
+  if (heads_ < 1 || width % heads_ != 0)
+    refuse("{} heads do not divide a width of {}", heads_, width);
   for (int64_t layer = 0; layer < config.layers; ++layer) {
     const std::string prefix = std::format("{}.{}.", name, layer);
     const auto linear = [&](const char* part, int64_t inputs, int64_t outputs) {

@@ -64,11 +64,14 @@ Surface paint_dots(const Box& box, std::span<const Dot> dots, double radius) {
     const double y = (dot.y - box.y) * kPixelsPerPoint - 0.5;
     // Cairo's pixels are premultiplied BGRA on a little-endian machine.
     const std::array<int, 4> colour = {dot.colour[2], dot.colour[1], dot.colour[0], 255};
-    for (double row = std::max(0.0, std::ceil(y - reach)); row < std::min(height, y + reach); ++row) {
-      for (double column = std::max(0.0, std::ceil(x - reach)); column < std::min(width, x + reach); ++column) {
+    for (double row = std::max(0.0, std::ceil(y - reach)); row < std::min(height, y + reach);
+         ++row) {
+      for (double column = std::max(0.0, std::ceil(x - reach)); column < std::min(width, x + reach);
+           ++column) {
         const double distance = std::sqrt((column - x) * (column - x) + (row - y) * (row - y));
         const auto cover = static_cast<int>(256 * std::clamp(reach - distance, 0.0, 1.0));
-        unsigned char* pixel = pixels + static_cast<int64_t>(row) * stride + static_cast<int64_t>(column) * 4;
+        unsigned char* pixel =
+            pixels + static_cast<int64_t>(row) * stride + static_cast<int64_t>(column) * 4;
         for (size_t i = 0; i < colour.size(); ++i) pixel[i] += (colour[i] - pixel[i]) * cover / 256;
       }
     }
@@ -81,9 +84,10 @@ class CairoCanvas final : public Canvas {
  public:
   CairoCanvas(bool pdf, double width, double height)
       : pdf_(pdf),
-        surface_(pdf ? Surface(cairo_pdf_surface_create_for_stream(append_to, &content_, width, height),
-                               cairo_surface_destroy)
-                     : image_surface(width, height)),
+        surface_(
+            pdf ? Surface(cairo_pdf_surface_create_for_stream(append_to, &content_, width, height),
+                          cairo_surface_destroy)
+                : image_surface(width, height)),
         context_(context_for(surface_)) {
     set_colour({255, 255, 255});
     cairo_paint(context_.get());
@@ -154,8 +158,8 @@ class SvgCanvas final : public Canvas {
   }
 
   void text(double x, double y, double size, const std::string& text) override {
-    content_ += std::format("<text x=\"{:.2f}\" y=\"{:.2f}\" font-size=\"{}\">{}</text>\n", x, y, size,
-                            escape_markup(text));
+    content_ += std::format("<text x=\"{:.2f}\" y=\"{:.2f}\" font-size=\"{}\">{}</text>\n", x, y,
+                            size, escape_markup(text));
   }
 
   void dots(const Box& box, std::span<const Dot> dots, double radius) override {
@@ -167,8 +171,8 @@ class SvgCanvas final : public Canvas {
     }
     content_ += "<g>\n";
     for (const Dot& dot : dots) {
-      content_ += std::format("<circle cx=\"{:.2f}\" cy=\"{:.2f}\" r=\"{:.2f}\" fill=\"{}\"/>\n", dot.x,
-                              dot.y, radius, to_hex(dot.colour));
+      content_ += std::format("<circle cx=\"{:.2f}\" cy=\"{:.2f}\" r=\"{:.2f}\" fill=\"{}\"/>\n",
+                              dot.x, dot.y, radius, to_hex(dot.colour));
     }
     content_ += "</g>\n";
   }

@@ -42,7 +42,8 @@ Json describe(const MapLayer& layer) {
     return {{"name", layer.name}, {"labels", layer.labels.levels}, {"colours", layer.colours}};
   }
   Names ramp;
-  for (int step = 0; step < kRampSteps; ++step) ramp.push_back(to_hex(ramp_colour(step / (kRampSteps - 1.0))));
+  for (int step = 0; step < kRampSteps; ++step)
+    ramp.push_back(to_hex(ramp_colour(step / (kRampSteps - 1.0))));
   return {{"name", layer.name}, {"low", layer.low}, {"high", layer.high}, {"colours", ramp}};
 }
 
@@ -51,8 +52,9 @@ Json describe(const PlacedSection& placed, std::span<const MapLayer> layers, dou
   const Extent extent(section);
   const double unit = std::max(extent.width, extent.height) / UINT16_MAX;
   Random random({});
-  auto cells = random.sample(std::ssize(section.rows),
-                             std::lround(std::ceil(share_shown * static_cast<double>(section.rows.size()))));
+  auto cells =
+      random.sample(std::ssize(section.rows),
+                    std::lround(std::ceil(share_shown * static_cast<double>(section.rows.size()))));
   random.shuffle(cells);
   std::vector<uint16_t> positions;
   Rows rows;
@@ -96,8 +98,10 @@ void HtmlReport::add_facts(const std::string& heading, const Json& facts) {
 void HtmlReport::add_map(const std::string& note, std::span<const PlacedSection> sections,
                          std::span<const MapLayer> layers) {
   double total = 0;
-  for (const PlacedSection& placed : sections) total += static_cast<double>(placed.section->rows.size());
-  Json part = {{"kind", "map"}, {"heading", "Map"}, {"note", note}, {"missing", to_hex(kMissingColour)}};
+  for (const PlacedSection& placed : sections)
+    total += static_cast<double>(placed.section->rows.size());
+  Json part = {
+      {"kind", "map"}, {"heading", "Map"}, {"note", note}, {"missing", to_hex(kMissingColour)}};
   for (const MapLayer& layer : layers) part["layers"].push_back(describe(layer));
   for (const PlacedSection& placed : sections) {
     part["sections"].push_back(describe(placed, layers, std::min(1.0, kMostMappedCells / total)));
@@ -106,16 +110,19 @@ void HtmlReport::add_map(const std::string& note, std::span<const PlacedSection>
 }
 
 void HtmlReport::add_scores(const std::string& note, const Json& rows) {
-  parts_.push_back(
-      {{"kind", "scores"}, {"heading", "The model and its baselines"}, {"note", note}, {"rows", rows}});
+  parts_.push_back({{"kind", "scores"},
+                    {"heading", "The model and its baselines"},
+                    {"note", note},
+                    {"rows", rows}});
 }
 
 void HtmlReport::add_confusion(const Names& classes, const Confusion& confusion) {
-  parts_.push_back({{"kind", "confusion"},
-                    {"heading", "Confusion"},
-                    {"note", "Each row is a reference label, split by what its cells were predicted to be."},
-                    {"classes", classes},
-                    {"counts", confusion_counts(confusion)}});
+  parts_.push_back(
+      {{"kind", "confusion"},
+       {"heading", "Confusion"},
+       {"note", "Each row is a reference label, split by what its cells were predicted to be."},
+       {"classes", classes},
+       {"counts", confusion_counts(confusion)}});
 }
 
 void HtmlReport::add_curves(const Json& charts) {

@@ -6,9 +6,13 @@
 #include <ranges>
 
 #include "report/palette.h"
+#include "runtime/error.h"
 
 namespace tissueformer {
 namespace {
+
+constexpr size_t kMostLabels = 1000;
+constexpr size_t kMostIntegerLabels = 60;
 
 void add_stored_colours(const Source& source, const std::string& column,
                         std::map<std::string, std::string>& colours) {
@@ -18,11 +22,10 @@ void add_stored_colours(const Source& source, const std::string& column,
   if (!categorical.codes) return;
   const Names categories = to_names(categorical.values);
   for (size_t i = 0; categories.size() == stored.size() && i < stored.size(); ++i) {
-    if (const auto colour = from_hex(stored[i])) colours.try_emplace(categories[i], to_hex(*colour));
+    if (const auto colour = from_hex(stored[i]))
+      colours.try_emplace(categories[i], to_hex(*colour));
   }
 }
-
-}  // namespace
 
 MapLayer label_layer(const std::string& column, Factor labels, const Sources& sources) {
   std::map<std::string, std::string> stored;
@@ -53,9 +56,34 @@ MapLayer number_layer(std::string name, std::vector<float> numbers) {
   return layer;
 }
 
+}  // namespace
+
+MapLayer column_layer(const Sources& sources, const std::string& name) {
+  std::vector<Column> parts;
+  std::string key;
+  for (const auto& source : sources) {
+    key = find_key(*source, source->obs_keys(), name, "obs column", "Correct --color.");
+    parts.push_back(source->obs(key));
+  }
+  const Column column = concatenate(std::move(parts));
+  Factor labels = column.kind() == "real" ? Factor() : to_factor(column);
+  if (column.kind() == "real" ||
+      (column.kind() == "integer" && labels.levels.size() > kMostIntegerLabels)) {
+    const auto numbers = to_numbers(column).value_or(Column::Reals());
+    return number_layer(key, {numbers.begin(), numbers.end()});
+  }
+  if (labels.levels.size() > kMostLabels) {
+    refuse("{}: '{}' has {} labels, and a map shows at most {}. Choose another --color.",
+           sources.front()->name(), key, with_commas(std::ssize(labels.levels)),
+           with_commas(kMostLabels));
+  }
+  return label_layer(key, std::move(labels), sources);
+}
+
 Extent::Extent(const Section& section) {
   const auto range = [&](size_t axis) {
-    return std::ranges::minmax(section.points | std::views::transform([=](const Point& p) { return p[axis]; }));
+    return std::ranges::minmax(section.points |
+                               std::views::transform([=](const Point& p) { return p[axis]; }));
   };
   const auto x = range(0);
   const auto y = range(1);

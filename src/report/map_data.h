@@ -23,10 +23,10 @@ struct MapLayer {
   bool is_numeric() const { return !numbers.empty(); }
 };
 
-/// Labels take the colours that scanpy or `predict` stored for this column in any source, or else
-/// for its `_pred` column, so that the two can be compared. The rest come from the palette.
-MapLayer label_layer(const std::string& column, Factor labels, const Sources& sources);
-MapLayer number_layer(std::string name, std::vector<float> numbers);
+/// An obs column. Labels take the colours that scanpy or `predict` stored for this column in any
+/// source, or else for its `_pred` column, so that the two can be compared. The rest come from the
+/// palette.
+MapLayer column_layer(const Sources& sources, const std::string& name);
 
 /// The box around a section's cells, seen from above.
 struct Extent {

@@ -25,7 +25,8 @@ std::string shortened(std::string text, double size, double width) {
   text.resize(std::min<size_t>(text.size(), 200));
   while (!text.empty() && text_width(text + "…", size) > width) {
     // The later bytes of a UTF-8 character are 10xxxxxx.
-    while (text.size() > 1 && (static_cast<unsigned char>(text.back()) & 0xC0U) == 0x80) text.pop_back();
+    while (text.size() > 1 && (static_cast<unsigned char>(text.back()) & 0xC0U) == 0x80)
+      text.pop_back();
     text.pop_back();
   }
   return text + "…";
@@ -37,7 +38,8 @@ class Legend {
       : layer_(layer), title_(shortened(layer.name, kTitleSize, kLongestLabel)) {
     std::vector<bool> shown(layer.labels.levels.size() + 1);
     for (const PlacedSection& placed : layer.is_numeric() ? sections.first(0) : sections) {
-      for (const int64_t row : placed.section->rows) shown[layer.labels.codes[placed.first_row + row] + 1] = true;
+      for (const int64_t row : placed.section->rows)
+        shown[layer.labels.codes[placed.first_row + row] + 1] = true;
     }
     for (size_t level = 0; level + 1 < shown.size(); ++level) {
       if (!shown[level + 1]) continue;
@@ -50,11 +52,14 @@ class Legend {
       column_width_ = std::max(column_width_, kSwatch + 12 + text_width(label, kTextSize));
     }
     const double count = std::max<double>(static_cast<double>(entries_.size()), 1);
-    columns_ = std::ceil(count / std::max({std::floor(height / kLine) - 1, 21.0, 3 * std::sqrt(count)}));
+    columns_ =
+        std::ceil(count / std::max({std::floor(height / kLine) - 1, 21.0, 3 * std::sqrt(count)}));
     rows_ = layer.is_numeric() ? 9 : std::ceil(count / columns_);
   }
 
-  double width() const { return std::max(columns_ * column_width_, text_width(title_, kTitleSize)); }
+  double width() const {
+    return std::max(columns_ * column_width_, text_width(title_, kTitleSize));
+  }
   double height() const { return (rows_ + 1.3) * kLine; }
 
   void draw(Canvas& canvas, double x, double y) const {
@@ -71,7 +76,8 @@ class Legend {
     constexpr int kSteps = 64;
     const double length = (rows_ - 1) * kLine;
     for (int step = kSteps; step > 0; --step) {
-      canvas.rectangle({x, y, kSwatch, length * step / kSteps}, ramp_colour(1 - (step - 0.5) / kSteps));
+      canvas.rectangle({x, y, kSwatch, length * step / kSteps},
+                       ramp_colour(1 - (step - 0.5) / kSteps));
     }
     canvas.text(x + kSwatch + 4, y + 5, kTextSize, std::format("{:.3g}", layer_.high));
     canvas.text(x + kSwatch + 4, y + length, kTextSize, std::format("{:.3g}", layer_.low));
@@ -89,9 +95,11 @@ class Legend {
 void draw_panel(Canvas& canvas, const Box& box, const PlacedSection& placed, const Extent& extent,
                 const MapLayer& layer) {
   std::vector<Colour> colours;
-  for (const std::string& hex : layer.colours) colours.push_back(from_hex(hex).value_or(kMissingColour));
+  for (const std::string& hex : layer.colours)
+    colours.push_back(from_hex(hex).value_or(kMissingColour));
   const double rim = 2 * extent.dot_radius;
-  const double scale = std::min(box.width / (extent.width + rim), box.height / (extent.height + rim));
+  const double scale =
+      std::min(box.width / (extent.width + rim), box.height / (extent.height + rim));
   std::vector<Dot> dots;
   for (size_t i = 0; i < placed.section->rows.size(); ++i) {
     const int64_t row = placed.first_row + placed.section->rows[i];

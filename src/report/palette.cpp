@@ -1,6 +1,7 @@
 #include "report/palette.h"
 
 #include <Eigen/Dense>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -118,8 +119,8 @@ Colour ramp_colour(double position) {
   const size_t low = std::min(static_cast<size_t>(scaled), kStops.size() - 2);
   Colour colour{};
   for (size_t i = 0; i < colour.size(); ++i) {
-    colour[i] = static_cast<uint8_t>(
-        std::lround(std::lerp(kStops[low][i], kStops[low + 1][i], scaled - static_cast<double>(low))));
+    colour[i] = static_cast<uint8_t>(std::lround(
+        std::lerp(kStops[low][i], kStops[low + 1][i], scaled - static_cast<double>(low))));
   }
   return colour;
 }

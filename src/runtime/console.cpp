@@ -56,7 +56,8 @@ Progress::~Progress() {
 }
 
 std::string Progress::time_left() const {
-  const double total = advanced_at_ * static_cast<double>(total_ - first_) / static_cast<double>(done_ - first_);
+  const double total =
+      advanced_at_ * static_cast<double>(total_ - first_) / static_cast<double>(done_ - first_);
   return duration_text(std::max(total - clock_.seconds(), 0.0)) + " left";
 }
 
@@ -66,11 +67,12 @@ void Progress::advance(int64_t amount) {
   advanced_at_ = clock_.seconds();
   Progress& top = outermost();
   const double now = top.clock_.seconds();
-  if (!talkative() || now - top.shown_at_ < kRedrawSeconds || done_ == first_) return;
+  if (!talkative() || now - top.shown_at_ < kRedrawSeconds || done_ == first_ || done_ == total_)
+    return;
   top.shown_at_ = now;
-  std::string line = std::format("{} [{:.<{}}] {:3}%, {}", label_,
-                                 std::string(kBarWidth * done_ / total_, '#'), kBarWidth,
-                                 100 * done_ / total_, time_left());
+  std::string line =
+      std::format("{} [{:.<{}}] {:3}%, {}", label_, std::string(kBarWidth * done_ / total_, '#'),
+                  kBarWidth, 100 * done_ / total_, time_left());
   if (&top != this) {
     const std::string left = top.done_ > top.first_ ? ", " + top.time_left() : "";
     line = std::format("{} {}%{}: {}", top.label_, 100 * top.done_ / top.total_, left, line);

@@ -40,7 +40,8 @@ Number parse_number(const Option& option, const Json& value) {
 }
 
 std::string parse_text(const Option& option, const Json& value) {
-  if (value.is_structured()) refuse("{} needs one value, but got {}.", option.flag(), to_text(value));
+  if (value.is_structured())
+    refuse("{} needs one value, but got {}.", option.flag(), to_text(value));
   if (option.choices.empty()) return text_of(value);
   const auto choice = std::ranges::find(option.choices, lower_case(text_of(value)), lower_case);
   if (choice == option.choices.end()) {

@@ -16,7 +16,9 @@ int thread_count() {
 
 void parallel_for(int64_t count, int64_t grain, const std::function<void(int64_t, int64_t)>& work) {
   const int64_t blocks = block_count(count, grain);
-  const auto run = [&](int64_t block) { work(block * grain, std::min(count, (block + 1) * grain)); };
+  const auto run = [&](int64_t block) {
+    work(block * grain, std::min(count, (block + 1) * grain));
+  };
   if (blocks <= 1 || omp_in_parallel() != 0) {
     for (int64_t block = 0; block < blocks; ++block) run(block);
     return;

@@ -107,8 +107,8 @@ void LogisticRegression::fit(const Features& x, std::span<const int32_t> labels,
     parallel_for(x.rows(), grain, [&](int64_t begin, int64_t end) {
       for (int64_t first = begin; first < end; first += kSlabRows) {
         const int64_t count = std::min(kSlabRows, end - first);
-        losses[begin / grain] += add_cross_entropy(x.middleRows(first, count), labels.subspan(first),
-                                                   weights, gradients[begin / grain]);
+        losses[begin / grain] += add_cross_entropy(
+            x.middleRows(first, count), labels.subspan(first), weights, gradients[begin / grain]);
       }
     });
     double loss = 0;

@@ -145,7 +145,8 @@ std::vector<Units> independent_units(std::span<const Tissue> tissues, const Fact
   Random random({seed});
   for (const Tissue& tissue : tissues) {
     add_blocks(tissue, 1, random, sections.parts);
-    add_blocks(tissue, std::clamp<int64_t>(tissue.size() / kFewestCellsPerBlock, 2, kBlocksPerSection),
+    add_blocks(tissue,
+               std::clamp<int64_t>(tissue.size() / kFewestCellsPerBlock, 2, kBlocksPerSection),
                random, blocks.parts);
   }
   std::vector<Units> all;

@@ -38,8 +38,12 @@ struct Sequences {
         const int64_t column = task % heads * size;
         const auto rows_in = [&](const Tensor& x) { return rows_of(x).at(queries[i], column); };
         const auto head_of = [&](const Tensor& q, const Tensor& kv) {
-          return simd::Head{queries[i + 1] - queries[i], keys[i + 1] - keys[i], size, rows_in(q),
-                            rows_of(kv).at(keys[i], column), rows_of(kv).at(keys[i], width + column)};
+          return simd::Head{queries[i + 1] - queries[i],
+                            keys[i + 1] - keys[i],
+                            size,
+                            rows_in(q),
+                            rows_of(kv).at(keys[i], column),
+                            rows_of(kv).at(keys[i], width + column)};
         };
         work(head_of, rows_in);
       }
@@ -97,7 +101,7 @@ struct LayerNorm : torch::autograd::Function<LayerNorm> {
     const Tensor dy = gradients[0].contiguous();
     const Tensor dx = at::empty_like(dy);
     const int64_t width = dy.size(1);
-    const Tensor partial = at::zeros({block_count(dy.size(0), kRowsPerTask), 2, width});
+    const Tensor partial = at::zeros({block_count(dy.size(0), kRowsPerTask), 2, width}, at::kFloat);
     parallel_for(dy.size(0), kRowsPerTask, [&](int64_t begin, int64_t end) {
       float* sums = partial.data_ptr<float>() + begin / kRowsPerTask * 2 * width;
       simd::normalise_backward(norm_rows(saved[0], saved[1], epsilon, begin, end),
@@ -109,15 +113,19 @@ struct LayerNorm : torch::autograd::Function<LayerNorm> {
 };
 
 simd::SparseBlock block_of(const SparseTensor& sparse, int64_t begin, int64_t end, int64_t width) {
-  return {sparse.offsets.const_data_ptr<int64_t>(), sparse.indices.const_data_ptr<int32_t>(),
-          sparse.values.const_data_ptr<float>(), begin, end, width};
+  return {sparse.offsets.const_data_ptr<int64_t>(),
+          sparse.indices.const_data_ptr<int32_t>(),
+          sparse.values.const_data_ptr<float>(),
+          begin,
+          end,
+          width};
 }
 
 struct SparseProduct : torch::autograd::Function<SparseProduct> {
   static Tensor forward(AutogradContext* context, const SparseTensor& sparse, const Tensor& dense) {
     context->save_for_backward({sparse.offsets, sparse.indices, sparse.values});
     context->saved_data["rows"] = dense.size(0);
-    Tensor output = at::empty({sparse.offsets.numel() - 1, dense.size(1)});
+    Tensor output = at::empty({sparse.offsets.numel() - 1, dense.size(1)}, at::kFloat);
     parallel_for(output.size(0), kRowsPerTask, [&](int64_t begin, int64_t end) {
       simd::multiply(block_of(sparse, begin, end, dense.size(1)), dense.const_data_ptr<float>(),
                      output.data_ptr<float>());
@@ -133,7 +141,7 @@ struct SparseProduct : torch::autograd::Function<SparseProduct> {
     // Each task sums into a copy of its own, which must cost less than its share of the entries.
     const int64_t tasks = std::clamp<int64_t>(sparse.values.numel() / (16 * rows + 1), 1, 8);
     const int64_t grain = std::max<int64_t>(block_count(dy.size(0), tasks), 1);
-    const Tensor partial = at::zeros({tasks, rows, dy.size(1)});
+    const Tensor partial = at::zeros({tasks, rows, dy.size(1)}, at::kFloat);
     parallel_for(dy.size(0), grain, [&](int64_t begin, int64_t end) {
       simd::add_transposed_product(block_of(sparse, begin, end, dy.size(1)),
                                    dy.const_data_ptr<float>(),

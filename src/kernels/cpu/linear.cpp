@@ -1,9 +1,9 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/threshold_backward.h>
+#include <dnnl.hpp>
 #include <torch/csrc/autograd/custom_function.h>
 
-#include <dnnl.hpp>
 #include <mutex>
 
 #include "kernels/cpu/ops.h"
@@ -119,9 +119,10 @@ struct Linear : torch::autograd::Function<Linear> {
   static variable_list backward(AutogradContext* context, const variable_list& gradients) {
     const auto saved = context->get_saved_variables();
     const Tensor& x = saved[0];
-    const Tensor dy =
-        saved[2].defined() ? at::threshold_backward(gradients[0], saved[2], 0) : gradients[0].contiguous();
-    const auto held = c10::static_intrusive_pointer_cast<Held>(context->saved_data["packed"].toCapsule());
+    const Tensor dy = saved[2].defined() ? at::threshold_backward(gradients[0], saved[2], 0)
+                                         : gradients[0].contiguous();
+    const auto held =
+        c10::static_intrusive_pointer_cast<Held>(context->saved_data["packed"].toCapsule());
     return {product(dy, saved[1], x.scalar_type(), &held->packed->backward),
             product(dy.t(), x, at::kFloat, nullptr),
             dy.sum(0).to(at::kFloat),

@@ -46,8 +46,9 @@ HWY_INLINE void load_row(RowsView row, int64_t count, float* HWY_RESTRICT to) {
   const auto* floats = static_cast<const float*>(row.data);
   int64_t i = 0;
   for (; i + lanes() <= count; i += lanes()) {
-    hn::Store(row.is_bf16 ? hn::PromoteTo(d, hn::LoadU(Halves(), halves + i)) : hn::LoadU(d, floats + i),
-              d, to + i);
+    hn::Store(
+        row.is_bf16 ? hn::PromoteTo(d, hn::LoadU(Halves(), halves + i)) : hn::LoadU(d, floats + i),
+        d, to + i);
   }
   for (; i < count; ++i) to[i] = row.is_bf16 ? hwy::F32FromBF16(halves[i]) : floats[i];
   std::fill(to + count, to + padded(count), 0.F);

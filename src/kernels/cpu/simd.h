@@ -14,7 +14,8 @@ struct RowsView {
   bool is_bf16 = false;
 
   RowsView at(int64_t row, int64_t column = 0) const {
-    return {static_cast<char*>(data) + (row * stride + column) * (is_bf16 ? 2 : 4), stride, is_bf16};
+    return {static_cast<char*>(data) + (row * stride + column) * (is_bf16 ? 2 : 4), stride,
+            is_bf16};
   }
 };
 

@@ -127,7 +127,8 @@ void softmax(Tile scores, int64_t rows, int64_t count, float scale) {
     float* row = scores.row(r);
     Vector largest = hn::Set(d, std::numeric_limits<float>::lowest());
     for (int64_t i = 0; i < count; i += lanes()) {
-      largest = hn::IfThenElse(hn::FirstN(d, count - i), hn::Max(largest, hn::Load(d, row + i)), largest);
+      largest =
+          hn::IfThenElse(hn::FirstN(d, count - i), hn::Max(largest, hn::Load(d, row + i)), largest);
     }
     largest = hn::MaxOfLanes(d, largest);
     Vector sum = hn::Zero(d);

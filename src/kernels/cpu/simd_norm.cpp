@@ -73,7 +73,8 @@ void normalise(const NormRows& rows, const float* bias, RowsView output) {
 
 void normalise_backward(const NormRows& rows, RowsView output_gradient, RowsView input_gradient,
                         float* gain_gradient, float* bias_gradient) {
-  HWY_DYNAMIC_DISPATCH(normalise_rows_backward)(rows, output_gradient, input_gradient, gain_gradient, bias_gradient);
+  HWY_DYNAMIC_DISPATCH(normalise_rows_backward)(rows, output_gradient, input_gradient,
+                                                gain_gradient, bias_gradient);
 }
 
 }  // namespace tissueformer::kernels::simd

@@ -1,0 +1,138 @@
+"""Measures the figures of docs/performance.md: run.py [NAME...], or all of them."""
+
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import anndata
+import numpy as np
+import pandas as pd
+import tissueformer
+from measure import Timer, cli, sections, shared_data, simulated
+from scipy.spatial import KDTree
+
+PUBLIC = ["merfish_hypothalamus", "starmap_mpfc"]
+
+
+def accuracy(folder: Path) -> None:
+    for name in PUBLIC:
+        runs = pd.concat(
+            tissueformer.evaluate(sections(name), label="region", seed=seed, quiet=True).assign(
+                seed=seed
+            )
+            for seed in range(5)
+        )
+        by_seed = runs.groupby(["method", "seed"])["accuracy"].mean().unstack()
+        print(name, by_seed.agg(["mean", "min", "max"], axis=1).round(4), sep="\n")
+
+
+def cropping(folder: Path) -> None:
+    """Each held-out section is cut down to each region, and to each pair of touching regions."""
+    for name in PUBLIC:
+        changes = []
+        for held_out in sections(name):
+            others = [file for file in sections(name) if file != held_out]
+            model = tissueformer.train(others, label="region", validation=0, quiet=True)
+            whole = anndata.read_h5ad(held_out)
+            tissueformer.predict(model, whole, quiet=True)
+            regions, xy = whole.obs["region"].cat.codes.to_numpy(), whole.obsm["spatial"]
+            near = KDTree(xy).query(xy, 32)[1]
+            for pair in np.unique(np.sort(regions[near[:, :2]]), axis=0):
+                kept = np.isin(regions, pair)
+                away = kept[near].all(1)[kept]
+                if away.sum() >= 50:
+                    part = whole[kept].copy()
+                    tissueformer.predict(model, part, quiet=True)
+                    changed = part.obs["region_pred"] != whole.obs["region_pred"][kept]
+                    changes.append((changed[away].sum(), away.sum()))
+        changed, cells = np.array(changes).T
+        shares = changed / cells
+        print(
+            f"{name}: {changed.sum() / cells.sum():.2%} of labels change in {len(shares)} crops; "
+            f"worst {shares.max():.1%} ({cells[shares.argmax()]} cells); "
+            f"{(shares > 0.05).sum()} above 5%"
+        )
+
+
+def small(folder: Path) -> None:
+    *files, query = sections(PUBLIC[0])
+    print("train:", cli("train", *files, "--label", "region", "-o", folder / "small"))
+    print("predict:", cli("predict", folder / "small", query, "-o", folder / "out.h5ad"))
+    print("evaluate:", cli("evaluate", *files, query, "--label", "region", "-o", folder / "scores"))
+
+
+def large(folder: Path) -> None:
+    print("simulate:", cli("simulate", "-o", folder / "simulated-4-400000"))
+    brains = simulated(folder, 4, 400_000)
+    model, output = folder / "large", folder / "out.h5ad"
+    print("train on three:", cli("train", *brains[:3], "--label", "region", "-o", model))
+    print("label all four:", cli("predict", model, *brains, "-o", output))
+    obs = anndata.read_h5ad(output, backed="r").obs[-400_000:]
+    print(f"accuracy on the fourth: {np.mean(obs['region'] == obs['region_pred']):.4f}")
+    print("map all four:", cli("map", output, "--color", "region_pred", "-o", folder / "map.png"))
+
+
+def paper(folder: Path) -> None:
+    """Alternates with the peer, and takes each side's best, as the peer does of its own repeats."""
+    peer = shared_data().parent / "peers/pytorch_peer.py"
+    cells, steps, batch = 4000, 6, 256
+    (data,) = simulated(folder, 1, cells)
+    options = f"--label region --preset paper --steps {steps} --batch-cells {batch} --validation 0"
+    rounds = []
+    for _ in range(3):
+        rates = json.loads(subprocess.check_output([sys.executable, peer, data, "--mode", "tuned"]))
+        cli("train", data, *options.split(), "-o", folder / "paper")
+        rates["our_train"] = (
+            steps * batch / tissueformer.Model(folder / "paper").config["training"]["step_seconds"]
+        )
+        rates["our_map"] = (
+            cells / cli("predict", folder / "paper", data, "-o", folder / "out.csv").seconds
+        )
+        rounds.append(rates)
+    best = pd.DataFrame(rounds).max(numeric_only=True)
+    print(
+        f"{best['tokens_per_cell']} tokens a cell; bf16 products at {best['bf16_gflops']} GFLOP/s"
+    )
+    for job in "train", "map":
+        ours, theirs = best[f"our_{job}"], best[f"{job}_cells_per_s"]
+        print(
+            f"{job}: {ours:.0f} against {theirs:.0f} cells/s, {ours / theirs:.2f}x; "
+            f"limit {best[f'{job}_limit']:.0f}"
+        )
+
+
+def python(folder: Path) -> None:
+    for files in sections(PUBLIC[0]), simulated(folder, 2, 400_000):
+        objects = [anndata.read_h5ad(file) for file in files]
+        times: dict[str, list[float]] = {}
+        for _ in range(3):
+            with Timer() as training:
+                model = tissueformer.train(objects[:-1], label="region", quiet=True)
+            with Timer() as labelling:
+                tissueformer.predict(model, objects[-1], quiet=True)
+            for name, seconds in {
+                "train, Python": training.seconds,
+                "train, CLI": cli(
+                    "train", *files[:-1], "--label", "region", "-o", folder / "m"
+                ).seconds,
+                "predict, Python": labelling.seconds,
+                "predict, CLI": cli(
+                    "predict", model.path, files[-1], "-o", folder / "out.h5ad"
+                ).seconds,
+            }.items():
+                times.setdefault(name, []).append(seconds)
+        print(files[0].parent.name, {k: round(statistics.median(v), 2) for k, v in times.items()})
+
+
+BENCHMARKS: list[Callable[[Path], None]] = [accuracy, cropping, small, large, paper, python]
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for benchmark in BENCHMARKS:
+            if benchmark.__name__ in (sys.argv[1:] or [benchmark.__name__]):
+                print(f"\n## {benchmark.__name__}", flush=True)
+                benchmark(Path(scratch))

@@ -1,0 +1,123 @@
+"""Carries a call to the library, and its results back."""
+
+import json
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from numpy.typing import NDArray
+
+from . import _core, _signatures
+from ._columns import Column, to_pandas
+from ._console import Console
+from ._model import Model
+from ._source import AnnDataSource
+
+
+def encode_options(options: dict[str, Any]) -> str:
+    def plain(value: Any) -> Any:
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        if isinstance(value, np.generic):
+            return value.item()
+        if isinstance(value, Iterable):
+            return list(value)
+        raise TypeError(f"An option cannot be of type {type(value).__name__}.")
+
+    return json.dumps(options, default=plain, allow_nan=False)
+
+
+def _library_input(item: Any, name: str, spool: Path | None) -> str | AnnDataSource:
+    if isinstance(item, str | os.PathLike):
+        return os.path.expanduser(item)
+    if not isinstance(item, AnnData):
+        raise TypeError(f"An input must be an AnnData object or a path, not {type(item).__name__}.")
+    if spool is None:
+        return AnnDataSource(item, name)
+    # Only anndata can store all that an object may hold, and an output must keep all of it.
+    path = spool / f"{name}.h5ad"
+    stored = item.to_memory() if item.isbacked else item
+    stored.write_h5ad(path, convert_strings_to_categoricals=False)
+    return str(path)
+
+
+def _annotate(
+    objects: list[AnnData], obs: dict[str, Column], obsm: dict[str, NDArray[Any]], uns: str
+) -> None:
+    total = sum(adata.n_obs for adata in objects)
+    first = 0
+    for adata in objects:
+        rows = slice(first, first + adata.n_obs)
+        first = rows.stop
+        if adata.is_view:
+            # As in scanpy, a view that is written to becomes an object of its own.
+            adata._init_as_actual(adata.to_memory() if adata.isbacked else adata.copy())
+        for key, column in obs.items():
+            adata.obs[key] = to_pandas(column, rows)
+        for key, array in obsm.items():
+            adata.obsm[key] = array.reshape(total, -1)[rows]
+        adata.uns.update(json.loads(uns))
+
+
+def _result(command: str, data: dict[str, Any], output: Any) -> Any:
+    match command:
+        case "inspect":
+            return data
+        case "simulate":
+            return [Path(file) for file in data["files"]]
+        case "train":
+            return Model(data["output"])
+        case "evaluate":
+            metrics = pd.DataFrame(data.pop("metrics"))
+            metrics.attrs.update(data)
+            return metrics
+        case "map":
+            return Path(output)
+    return None
+
+
+def _call(command: str, options: dict[str, Any]) -> Any:
+    data = options.pop("data", [])
+    items = list(data) if isinstance(data, list | tuple) else [data]
+    with ExitStack() as cleanup:
+        scratch = Path(tempfile.mkdtemp(prefix="tissueformer-"))
+        cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
+        output = options.get("output")
+        is_temporary = output is None and command in _signatures.TEMPORARY_OUTPUT
+        if is_temporary:
+            options["output"] = scratch / command
+        spool = scratch if str(output).lower().endswith(".h5ad") else None
+        inputs = [
+            _library_input(item, "adata" if len(items) == 1 else f"adata{number}", spool)
+            for number, item in enumerate(items, 1)
+        ]
+        text, (obs, obsm, uns) = _core.run(command, encode_options(options), inputs, Console())
+        if obs or obsm:
+            _annotate(items, obs, obsm, uns)
+        result = _result(command, json.loads(text), output)
+        if is_temporary and isinstance(result, Model):
+            weakref.finalize(result, cleanup.pop_all().close)
+        return result
+
+
+def make_verb(command: str) -> Callable[..., Any]:
+    signature = _signatures.signature(command)
+
+    def verb(*args: Any, **kwargs: Any) -> Any:
+        # Only the options given are passed on, so that a config file can set the others.
+        given = signature.bind_partial(*args, **kwargs).arguments
+        return _call(command, dict(given))
+
+    verb.__name__ = verb.__qualname__ = command
+    verb.__module__ = "tissueformer"
+    verb.__doc__ = _signatures.docstring(command)
+    verb.__signature__ = signature  # type: ignore[attr-defined]
+    return verb

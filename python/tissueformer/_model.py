@@ -1,0 +1,47 @@
+"""A trained model, which is a folder."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+
+class Model(os.PathLike[str]):
+    """A model folder. It can be given wherever the folder's path can.
+
+    Parameters
+    ----------
+    path
+        A folder that ``train`` wrote.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).absolute()
+        self.config: dict[str, Any] = json.loads((self.path / "config.json").read_bytes())
+
+    @property
+    def label(self) -> str:
+        """The column that it was trained on."""
+        return str(self.config["label"])
+
+    @property
+    def classes(self) -> list[str]:
+        """The labels that it gives, in the order of the probabilities' columns."""
+        return list(self.config["classes"])
+
+    @property
+    def validation(self) -> dict[str, Any] | None:
+        """What was held out in training, and the scores on it."""
+        scores: dict[str, Any] | None = self.config["training"]["validation"]
+        return scores
+
+    def save(self, path: str | os.PathLike[str]) -> "Model":
+        """Copy it to a new folder. A model trained without ``output`` is otherwise temporary."""
+        return Model(shutil.copytree(self.path, path))
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        return f"Model of {self.label!r} with {len(self.classes)} classes, in {self.path}"

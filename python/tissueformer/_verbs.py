@@ -1,0 +1,10 @@
+"""The commands as functions. ``make reference`` writes their stubs to ``_verbs.pyi``."""
+
+from ._dispatch import make_verb
+
+inspect = make_verb("inspect")
+simulate = make_verb("simulate")
+train = make_verb("train")
+predict = make_verb("predict")
+evaluate = make_verb("evaluate")
+map = make_verb("map")

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "cells/labelled.h"
+#include "cells/labelling.h"
+#include "cells/model.h"
+#include "cells/presets.h"
+#include "nn/hardware.h"
+#include "nn/training_plan.h"
+
+namespace tissueformer {
+
+struct FitContext {
+  FitOptions options;
+  Hardware hardware;
+  int64_t seed = 0;
+  /// Where checkpoints go; empty for none. The caller removes it once the result is safe.
+  Path checkpoint_folder;
+  /// One of several fits: its last step is saved too, and a validation that would not change the
+  /// weights is left out.
+  bool is_fold = false;
+};
+
+struct Validation {
+  /// Such as "donor B2".
+  std::string held_out;
+  bool within_donor = false;
+  /// For the held-out cells or, with rank tokens, a sample of them.
+  Predictions predictions;
+  History history;
+};
+
+struct Fit {
+  Model model;
+  Recipe recipe;
+  History history;
+  std::optional<Validation> validation;
+  /// The labelled cells that the returned weights learned from.
+  int64_t training_cells = 0;
+  double seconds = 0;
+  /// The part of it spent in training steps.
+  double step_seconds = 0;
+};
+
+Fit fit_model(const LabelledTissues& data, const FitContext& context);
+
+/// Removes the checkpoints in and below a folder, and the folders that this leaves empty.
+void remove_checkpoints(const Path& folder);
+
+}  // namespace tissueformer

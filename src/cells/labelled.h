@@ -1,0 +1,38 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "data/column.h"
+#include "data/tissue.h"
+
+namespace tissueformer {
+
+/// Tissues to learn from. The factors run over the rows of their dataset, and `labels` is missing
+/// for every row outside the tissues, so that held-out labels are out of reach.
+struct LabelledTissues {
+  Names genes;
+  std::vector<Tissue> tissues;
+  Factor labels;
+  std::optional<Factor> donors;
+
+  int64_t class_count() const { return std::ssize(labels.levels); }
+  int64_t labelled_count() const {
+    return std::ranges::count_if(labels.codes, [](int32_t code) { return code >= 0; });
+  }
+  int32_t label(const Tissue& tissue, int64_t cell) const {
+    return labels.codes[tissue.rows[cell]];
+  }
+
+  /// The cells of a tissue that have a label.
+  std::vector<int32_t> labelled_cells(const Tissue& tissue) const;
+  /// For each tissue, its share of a random `most` of all the labelled cells.
+  std::vector<std::vector<int32_t>> sample_labelled(int64_t most, int64_t seed) const;
+
+  /// These rows alone, with all the classes still listed.
+  LabelledTissues select(const RowMask& rows) const;
+};
+
+}  // namespace tissueformer

@@ -1,0 +1,167 @@
+#include "cells/labelling.h"
+
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/empty.h>
+
+#include <algorithm>
+
+#include "cells/weights.h"
+#include "runtime/console.h"
+#include "runtime/random.h"
+#include "runtime/threads.h"
+
+namespace tissueformer {
+namespace {
+
+constexpr int64_t kCellsPerRead = 16'384;
+constexpr int64_t kSeedsPerTask = 128;
+// Enough to know each class's share of a section to within a percent.
+constexpr int64_t kSeedsForShift = 8192;
+constexpr int kShiftRounds = 2;
+
+class Labeller {
+ public:
+  Labeller(const Model& model, const Tissue& tissue)
+      : model_(model),
+        network_(model.weights->network),
+        device_(model.weights->parameters.device()),
+        tissue_(tissue),
+        groups_(model.config, *tissue.neighbours),
+        token_sums_(model.genes.size()) {}
+
+  Labelling run(std::span<const int32_t> seeds, bool show_progress) {
+    const bool ranks = model_.config.uses_ranks();
+    // With ranks, encoding a cell takes about as long as labelling its group. Otherwise it is
+    // quick.
+    std::optional<Progress> progress;
+    const auto start = [&](int64_t passes) {
+      if (show_progress) progress.emplace("labelling " + tissue_.name, passes * tissue_.size());
+      return progress ? &*progress : nullptr;
+    };
+    if (ranks) {
+      Progress* shown = start(2);
+      project(std::ssize(seeds) == tissue_.size() ? cell_range(tissue_.size())
+                                                  : groups_(seeds).renumber(),
+              shown);
+      return classify(projected_, seeds, shown);
+    }
+    project(cell_range(tissue_.size()), nullptr);
+    const Tensor embeddings = without_shift();
+    return classify(embeddings, seeds, start(1));
+  }
+
+ private:
+  void project(std::span<const int32_t> cells, Progress* progress) {
+    const bool ranks = model_.config.uses_ranks();
+    for (size_t first = 0; first < cells.size(); first += kCellsPerRead) {
+      const auto block =
+          cells.subspan(first, std::min<size_t>(kCellsPerRead, cells.size() - first));
+      const SparseRows tokens = model_.tokenize(tissue_, block);
+      for (int64_t row = 0; !ranks && row < tokens.rows(); ++row)
+        add_tokens(tokens, row, token_sums_);
+      const int64_t budget = ranks ? tokens_per_pass(device_, false) : std::ssize(tokens.indices);
+      for (int64_t begin = 0, end = 1; begin < tokens.rows(); begin = end++) {
+        while (end < tokens.rows() && tokens.offsets[end + 1] - tokens.offsets[begin] <= budget)
+          ++end;
+        const Tensor rows = network_.project(tokens.slice(begin, end));
+        if (!projected_.defined()) projected_ = rows.new_empty({tissue_.size(), rows.size(1)});
+        const Tensor places = to_tensor(Rows(block.begin() + begin, block.begin() + end));
+        projected_.index_copy_(0, places.to(device_), rows);
+        if (progress != nullptr) progress->advance(end - begin);
+      }
+    }
+  }
+
+  Tensor embed(const Eigen::VectorXf& shift) const {
+    auto baseline = token_means(model_.statistics);
+    for (int64_t gene = 0; gene < shift.size(); ++gene) {
+      // A missing gene has no token, so without a baseline it sits at the training mean.
+      baseline[gene] = tissue_.genes->present[gene] ? baseline[gene] + shift[gene] : 0;
+    }
+    return network_.embed(projected_, to_tensor(std::move(baseline)).unsqueeze(0));
+  }
+
+  // Alternates between labelling a sample of cells and estimating the shift from those labels.
+  Tensor without_shift() const {
+    const Eigen::VectorXf mean_tokens =
+        (Eigen::VectorXd::Map(token_sums_.data(), std::ssize(token_sums_)) / tissue_.size())
+            .cast<float>();
+    const auto sample = Random({}).sample(tissue_.size(), kSeedsForShift);
+    Eigen::VectorXf shift = Eigen::VectorXf::Zero(mean_tokens.size());
+    for (int round = 0; round < kShiftRounds; ++round) {
+      Eigen::VectorXf shares = Eigen::VectorXf::Zero(model_.profiles.rows());
+      for (const int32_t label : classify(embed(shift), sample, nullptr).labels) ++shares[label];
+      shift = estimate_shift(model_.profiles, mean_tokens, shares / shares.sum(), tissue_.size());
+    }
+    return embed(shift);
+  }
+
+  // Positions in `seeds`, ordered so that neighbours follow each other and share their work.
+  std::vector<int32_t> visiting_order(std::span<const int32_t> seeds) const {
+    std::vector<int32_t> position(tissue_.size(), -1);
+    for (int32_t i = 0; i < std::ssize(seeds); ++i) position[seeds[i]] = i;
+    std::vector<int32_t> order;
+    for (const int32_t cell : tissue_.neighbours->spatial_order()) {
+      if (position[cell] >= 0) order.push_back(position[cell]);
+    }
+    return order;
+  }
+
+  Labelling classify(const Tensor& embeddings, std::span<const int32_t> seeds,
+                     Progress* progress) const {
+    const auto classes = std::ssize(model_.classes.levels);
+    const auto order = visiting_order(seeds);
+    Labelling result{std::vector<int32_t>(seeds.size()), std::vector<float>(seeds.size()),
+                     std::vector<float>(seeds.size() * classes)};
+    const auto classify_some = [&](std::span<const int32_t> positions) {
+      const at::NoGradGuard no_gradients;
+      std::vector<int32_t> cells;
+      for (const int32_t position : positions) cells.push_back(seeds[position]);
+      const Tensor probabilities = network_.classify(embeddings, groups_(cells)).softmax(1).cpu();
+      const float* row = probabilities.const_data_ptr<float>();
+      for (const int32_t position : positions) {
+        const float* best = std::max_element(row, row + classes);
+        result.labels[position] = static_cast<int32_t>(best - row);
+        result.confidence[position] = *best;
+        std::copy_n(row, classes, &result.probabilities[position * classes]);
+        row += classes;
+      }
+    };
+    // Transformer layers use all threads on one batch. Without them, each thread takes its own.
+    const bool heavy = model_.config.set_layers.layers > 0;
+    const int64_t grain =
+        heavy ? block_count(tokens_per_pass(device_, false), model_.config.group_size)
+              : kSeedsPerTask;
+    const int64_t round = heavy ? grain : grain * 32 * thread_count();
+    for (int64_t first = 0; first < std::ssize(order); first += round) {
+      const int64_t count = std::min(round, std::ssize(order) - first);
+      parallel_for(count, grain, [&](int64_t begin, int64_t end) {
+        classify_some(std::span(order).subspan(first + begin, end - begin));
+      });
+      if (progress != nullptr) progress->advance(count);
+    }
+    return result;
+  }
+
+  const at::NoGradGuard no_gradients_;
+  const Model& model_;
+  const Network& network_;
+  at::Device device_;
+  const Tissue& tissue_;
+  GroupBuilder groups_;
+  Tensor projected_;
+  std::vector<double> token_sums_;
+};
+
+}  // namespace
+
+Labelling label_cells(const Model& model, const Tissue& tissue, std::span<const int32_t> seeds) {
+  return seeds.empty() ? Labelling() : Labeller(model, tissue).run(seeds, false);
+}
+
+Labelling label_tissue(const Model& model, const Tissue& tissue) {
+  check_scale(model.statistics, tissue);
+  return Labeller(model, tissue).run(cell_range(tissue.size()), true);
+}
+
+}  // namespace tissueformer

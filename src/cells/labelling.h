@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "cells/model.h"
+#include "data/tissue.h"
+
+namespace tissueformer {
+
+struct Labelling {
+  std::vector<int32_t> labels;
+  std::vector<float> confidence;
+  /// Seeds x classes, row-major.
+  std::vector<float> probabilities;
+};
+
+/// Results over the rows of a dataset: -1 and NaN where there is none.
+struct Predictions {
+  explicit Predictions(int64_t rows = 0)
+      : labels(rows, Factor::kMissing), confidence(rows, std::numeric_limits<float>::quiet_NaN()) {}
+
+  void set(const Tissue& tissue, std::span<const int32_t> seeds, const Labelling& labelling) {
+    for (size_t i = 0; i < seeds.size(); ++i) {
+      labels[tissue.rows[seeds[i]]] = labelling.labels[i];
+      confidence[tissue.rows[seeds[i]]] = labelling.confidence[i];
+    }
+  }
+
+  std::vector<int32_t> labels;
+  std::vector<float> confidence;
+};
+
+/// Labels these cells of a tissue, each from the group around it.
+Labelling label_cells(const Model& model, const Tissue& tissue, std::span<const int32_t> seeds);
+
+/// Labels every cell, and shows progress.
+Labelling label_tissue(const Model& model, const Tissue& tissue);
+
+}  // namespace tissueformer

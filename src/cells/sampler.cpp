@@ -1,0 +1,116 @@
+#include "cells/sampler.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/threads.h"
+#include "stats/metrics.h"
+
+namespace tissueformer {
+namespace {
+
+template <class T>
+void extend(std::vector<T>& all, const std::vector<T>& more) {
+  all.insert(all.end(), more.begin(), more.end());
+}
+
+void append(Batch& batch, const Batch& draw) {
+  const int32_t number = batch.draw_of_cell.empty() ? 0 : batch.draw_of_cell.back() + 1;
+  batch.groups.append(draw.groups, static_cast<int32_t>(batch.tokens.rows()));
+  batch.tokens.append(draw.tokens);
+  batch.draw_of_cell.resize(batch.tokens.rows(), number);
+  extend(batch.baselines, draw.baselines);
+  extend(batch.labels, draw.labels);
+}
+
+}  // namespace
+
+Sampler::Sampler(const LabelledTissues& data, Model& model, const Recipe& recipe, int64_t seed)
+    : data_(data), model_(model), recipe_(recipe), seed_(seed) {
+  int64_t total = 0;
+  for (const Tissue& tissue : data.tissues) {
+    labelled_.push_back(data.labelled_cells(tissue));
+    labelled_ends_.push_back(total += std::ssize(labelled_.back()));
+    tokens_.push_back(
+        model.tokenize(tissue, cell_range(labelled_.back().empty() ? 0 : tissue.size())));
+    builders_.emplace_back(model.config, *tissue.neighbours);
+  }
+  if (!model.config.uses_ranks()) {
+    shifts_ = fit_shifts(data, tokens_);
+    model.profiles = shifts_.profiles;
+    token_means_ = token_means(model.statistics);
+  }
+}
+
+std::vector<Batch> Sampler::batches(int64_t step, int64_t most_tokens) const {
+  std::vector<Batch> all(1);
+  for (int64_t first = 0; first < recipe_.groups_per_step; first += recipe_.groups_per_draw) {
+    const Batch one = draw(std::min(recipe_.groups_per_draw, recipe_.groups_per_step - first),
+                           {seed_, step, first});
+    const auto held = std::ssize(all.back().tokens.indices);
+    if (held > 0 && held + std::ssize(one.tokens.indices) > most_tokens) all.emplace_back();
+    append(all.back(), one);
+  }
+  return all;
+}
+
+Batch Sampler::draw(int64_t groups, Random random) const {
+  const size_t section =
+      std::ranges::upper_bound(labelled_ends_, random.below(labelled_ends_.back())) -
+      labelled_ends_.begin();
+  const Tissue& tissue = data_.tissues[section];
+  std::vector<int32_t> seeds(groups);
+  for (int32_t& seed : seeds)
+    seed = labelled_[section][random.below(std::ssize(labelled_[section]))];
+
+  Batch batch;
+  batch.groups = builders_[section](seeds, {recipe_.kept_cells, random.below(int64_t{1} << 52)});
+  for (int64_t group = 0; group < groups; ++group) {
+    std::vector<int32_t> labels = {data_.label(tissue, seeds[group])};
+    if (recipe_.modal_labels) {
+      labels.clear();
+      for (const int32_t cell : batch.groups.pools.indices_of(group)) {
+        labels.push_back(data_.label(tissue, cell));
+      }
+    }
+    batch.labels.push_back(modal_label(labels));
+  }
+  add_cells(section, batch.groups.renumber(), random, batch);
+  return batch;
+}
+
+void Sampler::add_cells(size_t section, std::span<const int32_t> cells, Random& random,
+                        Batch& batch) const {
+  const SparseRows& tokens = tokens_[section];
+  size_t entries = 0;
+  for (const int32_t cell : cells) entries += tokens.length(cell);
+  batch.baselines.resize(token_means_.size());
+  for (int64_t gene = 0; gene < std::ssize(token_means_); ++gene) {
+    if (model_.statistics.selected[gene] == 0) continue;
+    batch.baselines[gene] =
+        token_means_[gene] + shifts_.shifts[section][gene] +
+        static_cast<float>(recipe_.shift_noise * shifts_.spread * random.normal());
+  }
+
+  SparseRows& out = batch.tokens;
+  out.indices.resize(entries);
+  out.values.resize(entries);
+  const auto threshold = static_cast<uint64_t>(recipe_.gene_dropout * 256);
+  const auto gain = static_cast<float>(1 / (1 - recipe_.gene_dropout));
+  int64_t kept = 0;
+  for (const int32_t cell : cells) {
+    uint64_t bits = 0;
+    const int64_t first = tokens.offsets[cell];
+    for (int64_t i = 0, count = tokens.length(cell); i < count; ++i, bits >>= 8U) {
+      if (i % 8 == 0) bits = random.bits();
+      out.indices[kept] = tokens.indices[first + i];
+      out.values[kept] = tokens.values[first + i] * gain;
+      kept += (bits & 255U) >= threshold ? 1 : 0;
+    }
+    out.offsets.push_back(kept);
+  }
+  out.indices.resize(kept);
+  out.values.resize(kept);
+}
+
+}  // namespace tissueformer

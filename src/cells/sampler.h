@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "cells/groups.h"
+#include "cells/labelled.h"
+#include "cells/model.h"
+#include "runtime/random.h"
+
+namespace tissueformer {
+
+/// Groups with their cells and labels, for one pass through the network.
+struct Batch {
+  SparseRows tokens;
+  /// For value tokens: a baseline for each draw, and the draw of each cell.
+  std::vector<float> baselines;
+  std::vector<int32_t> draw_of_cell;
+  Groups groups;
+  std::vector<int64_t> labels;
+};
+
+/// Draws training groups around random labelled cells. What a step gets depends on the seed and
+/// the step alone.
+class Sampler {
+ public:
+  /// Tokenizes the tissues and, for value tokens, fits their shifts and the model's profiles.
+  Sampler(const LabelledTissues& data, Model& model, const Recipe& recipe, int64_t seed);
+
+  /// A step's groups, in batches that stay within `most_tokens` if a single draw does.
+  std::vector<Batch> batches(int64_t step, int64_t most_tokens) const;
+
+ private:
+  Batch draw(int64_t groups, Random random) const;
+  void add_cells(size_t section, std::span<const int32_t> cells, Random& random,
+                 Batch& batch) const;
+
+  const LabelledTissues& data_;
+  const Model& model_;
+  const Recipe& recipe_;
+  int64_t seed_;
+  std::vector<SparseRows> tokens_;
+  std::vector<GroupBuilder> builders_;
+  std::vector<std::vector<int32_t>> labelled_;
+  /// The running total of labelled cells.
+  std::vector<int64_t> labelled_ends_;
+  TrainingShifts shifts_;
+  std::vector<float> token_means_;
+};
+
+}  // namespace tissueformer

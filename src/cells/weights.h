@@ -1,0 +1,30 @@
+#pragma once
+
+#include <utility>
+
+#include "cells/model.h"
+#include "cells/network.h"
+#include "nn/hardware.h"
+#include "nn/parameters.h"
+
+namespace tissueformer {
+
+/// A model's parameters, and the network that computes with them.
+struct Weights {
+  /// The model's other fields must be set.
+  Weights(const Model& model, Parameters source, const Hardware& hardware)
+      : parameters(std::move(source)),
+        network(parameters, model.config, std::ssize(model.genes), std::ssize(model.classes.levels),
+                hardware.bf16) {}
+
+  Parameters parameters;
+  Network network;
+};
+
+/// Tokens that go through the transformer at once. Their activations fit in the last cache when
+/// labelling, and in a gigabyte when training.
+inline int64_t tokens_per_pass(at::Device device, bool training) {
+  return !device.is_cpu() ? 131'072 : training ? 8192 : 2048;
+}
+
+}  // namespace tissueformer

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "commands/options.h"
+#include "commands/request.h"
+#include "data/dataset.h"
+
+namespace tissueformer {
+
+/// What every command gets beside its options.
+struct Run {
+  Sources sources;
+  Annotations* in_place = nullptr;
+  /// The version, command, options and inputs, for outputs to keep.
+  Json record;
+
+  /// Refuses an output that is, or lies within, an input.
+  void check_output(const Path& output) const;
+  /// The lower-case extension of an output file, which must be one of `allowed`.
+  std::string output_format(const Path& output, const Names& allowed) const;
+  Dataset read(const InputOptions& options) const;
+};
+
+Response inspect(const InspectOptions& options, const Run& run);
+Response simulate(const SimulateOptions& options, const Run& run);
+Response train(const TrainOptions& options, const Run& run);
+Response predict(const PredictOptions& options, const Run& run);
+Response evaluate(const EvaluateOptions& options, const Run& run);
+Response map(const MapOptions& options, const Run& run);
+
+}  // namespace tissueformer

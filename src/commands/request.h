@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "data/annotations.h"
+#include "data/source.h"
+#include "runtime/console.h"
+#include "runtime/files.h"
+#include "runtime/json.h"
+
+namespace tissueformer {
+
+/// What a front end asks for.
+struct Request {
+  std::string command;
+  /// The options that the user gave, by name.
+  Json options = Json::object();
+  std::vector<std::variant<Path, std::shared_ptr<const Source>>> inputs;
+  Console* console = nullptr;
+  /// Takes results for the inputs' rows when no output file is named.
+  Annotations* in_place = nullptr;
+};
+
+struct Response {
+  /// For Python.
+  Json data = Json::object();
+  /// For standard output.
+  std::string text = {};
+};
+
+/// The library's entry point. It has C linkage so that the CLI can look it up.
+extern "C" void tissueformer_run(const Request& request, Response& response);
+
+}  // namespace tissueformer

@@ -1,0 +1,104 @@
+#include "cells/model_folder.h"
+#include "commands/labelling_steps.h"
+#include "report/markup.h"
+
+namespace tissueformer {
+namespace {
+
+std::string validation_sentence(const Json& validation) {
+  if (validation.is_null()) return "The model was not validated.";
+  return std::format(
+      "Validation accuracy is {:.3f} (balanced {:.3f}) on {} of {}{}.",
+      validation["accuracy"].get<double>(), validation["balanced_accuracy"].get<double>(),
+      counted(validation["cells"], "cell"), validation["held_out"].get<std::string>(),
+      validation["within_donor"] ? ", within one donor" : "");
+}
+
+// Markdown lets HTML through, and gives some punctuation a meaning.
+std::string markdown_text(const std::string& text) {
+  std::string escaped;
+  for (const char c : printable(text)) {
+    if (std::string_view("\\`*_[]<>|&~$").find(c) != std::string_view::npos) escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
+std::string summary_of(const TrainOptions& options, const LabelledTissues& data, const Fit& fit,
+                       const Json& training) {
+  std::string text = std::format(
+      "# A model of {}\n\nMade by tissueformer {} with the {} preset, in {}: {} on {}, with "
+      "{}.\n\n{}",
+      markdown_text(options.label), training["version"].get<std::string>(), options.fit.preset,
+      duration_text(fit.seconds), counted(fit.recipe.schedule.steps, "step"),
+      counted(fit.training_cells, "labelled cell"), counted(std::ssize(data.genes), "gene"),
+      markdown_text(validation_sentence(training["validation"])));
+  if (fit.validation && fit.recipe.refit)
+    text += " These weights were then trained anew on all cells.";
+  text += "\n\n| Class | Cells |\n|---|--:|\n";
+  const auto sizes = data.labels.level_sizes();
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    text +=
+        std::format("| {} | {} |\n", markdown_text(data.labels.levels[i]), with_commas(sizes[i]));
+  }
+  text += "\nInputs:\n\n";
+  for (const Json& input : training["inputs"]) text += "- " + markdown_text(input) + "\n";
+  return text;
+}
+
+Json curves_of(const Fit& fit) {
+  Json charts;
+  if (fit.validation) {
+    charts["Loss"]["without " + fit.validation->held_out] = fit.validation->history.loss;
+    charts["Validation accuracy"][fit.validation->held_out] = fit.validation->history.validation;
+  }
+  if (!fit.validation || fit.recipe.refit) charts["Loss"]["all cells"] = fit.history.loss;
+  return charts;
+}
+
+}  // namespace
+
+Response train(const TrainOptions& options, const Run& run) {
+  run.check_output(options.output);
+  check_model_destination(options.output);
+  const FitContext context = prepare_fit(options);
+  Dataset dataset = run.read(options.input);
+  const LabelledTissues data = read_labelled(dataset, options);
+  const Fit fit = fit_model(data, context);
+
+  Json training = run_facts(run, context.hardware, fit.seconds);
+  training["step_seconds"] = fit.step_seconds;
+  training["recipe"] = fit.recipe;
+  training["validation"] = nullptr;
+  const Predictions predictions =
+      fit.validation ? fit.validation->predictions : Predictions(dataset.row_count());
+  if (fit.validation) {
+    training["validation"] = {{"held_out", fit.validation->held_out},
+                              {"within_donor", fit.validation->within_donor}};
+    training["validation"].update(
+        scores_of({data.class_count(), data.labels.codes, predictions.labels}));
+  }
+  const std::string verdict = validation_sentence(training["validation"]);
+
+  HtmlReport report("A model of " + options.label, verdict);
+  const Json confusion = add_predictions(
+      report, dataset, data.labels.levels, predictions, data.labels,
+      "Only validation cells have predictions, made by weights that never saw them. "
+      "`tissueformer evaluate` holds out every part in turn, beside linear baselines.");
+  report.add_curves(curves_of(fit));
+  report.add_facts("How this was made", training);
+  training["confusion"] = confusion;
+  training["curves"] = curves_of(fit);
+
+  PendingFolder folder(options.output);
+  save_model({fit.model, options.label, training}, folder.path());
+  write_file(folder.path() / "summary.md", summary_of(options, data, fit, training));
+  write_file(folder.path() / "report.html", report.render());
+  folder.commit();
+  remove_checkpoints(context.checkpoint_folder);
+  if (fit.validation) info("{}", verdict);
+  info("Trained in {}, and wrote {}", duration_text(fit.seconds), options.output);
+  return {{{"output", options.output}}};
+}
+
+}  // namespace tissueformer

@@ -1,0 +1,139 @@
+#include <ATen/Context.h>
+#include <ATen/TensorOperators.h>
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/randn.h>
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include <functional>
+
+#include "kernels/cpu/ops.h"
+#include "kernels/reference.h"
+#include "nn/tensors.h"
+#include "runtime/random.h"
+
+namespace tissueformer::kernels {
+namespace {
+
+using Tensors = std::vector<Tensor>;
+using Operation = std::function<Tensor(const Tensors&)>;
+
+// The output, then the gradient of each input. The first `activations` inputs take `type`.
+Tensors evaluate(const Operation& operation, const Tensors& values, size_t activations,
+                 at::ScalarType type) {
+  Tensors inputs;
+  for (const Tensor& value : values) {
+    inputs.push_back(
+        value.to(inputs.size() < activations ? type : at::kFloat).clone().requires_grad_());
+  }
+  Tensors results = {operation(inputs).to(at::kFloat)};
+  at::manual_seed(1);
+  (results[0] * at::randn(results[0].sizes())).sum().backward();
+  for (const Tensor& input : inputs) results.push_back(input.grad().to(at::kFloat));
+  return results;
+}
+
+// Runs on every instruction set that this CPU has.
+class Kernel : public testing::TestWithParam<at::ScalarType> {
+ protected:
+  void SetUp() override { at::manual_seed(0); }
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+
+  static void expect_same(const Operation& fast, const Operation& plain, Tensors values,
+                          size_t activations) {
+    for (Tensor& value : values) value = value.to(GetParam()).to(at::kFloat);
+    const Tensors expected = evaluate(plain, values, activations, at::kFloat);
+    for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+      hwy::SetSupportedTargetsForTest(target);
+      const Tensors actual = evaluate(fast, values, activations, GetParam());
+      for (size_t i = 0; i < expected.size(); ++i) {
+        const auto error =
+            ((actual[i] - expected[i]).norm() / (expected[i].norm() + 1e-3)).item<double>();
+        EXPECT_LT(error, GetParam() == at::kFloat ? 1e-5 : 1e-2)
+            << hwy::TargetName(target) << ", result " << i;
+      }
+    }
+  }
+};
+
+TEST_P(Kernel, AttentionMatchesThePlainVersion) {
+  const Tensor keys = to_tensor(std::vector<int64_t>{0, 1, 29, 61, 94, 97, 230});
+  const Tensor firsts = to_tensor(std::vector<int64_t>{0, 1, 2, 3, 4, 5, 6});
+  for (const int64_t head_size : {64, 10}) {
+    for (const Tensor& queries : {keys, firsts}) {
+      expect_same(
+          [&](const Tensors& x) { return cpu::attention(x[0], x[1], queries, keys, 3); },
+          [&](const Tensors& x) { return reference::attention(x[0], x[1], queries, keys, 3); },
+          {at::randn({queries[-1].item<int64_t>(), 3 * head_size}),
+           at::randn({230, 6 * head_size})},
+          2);
+    }
+  }
+}
+
+TEST_P(Kernel, LayerNormMatchesThePlainVersion) {
+  for (const int64_t width : {5, 32, 520}) {
+    expect_same([](const Tensors& x) { return cpu::layer_norm(x[0], x[1], x[2], 1e-5); },
+                [](const Tensors& x) { return reference::layer_norm(x[0], x[1], x[2], 1e-5); },
+                {at::randn({300, width}) + 3, at::randn({width}), at::randn({width})}, 1);
+  }
+}
+
+TEST_P(Kernel, LinearMatchesThePlainVersion) {
+  if (GetParam() == at::kBFloat16 && !cpu::has_fast_bf16()) GTEST_SKIP() << "this CPU has no bf16";
+  for (const int64_t rows : {1, 77}) {
+    const Tensors values = {at::randn({rows, 96}), at::randn({130, 96}) / 10, at::randn({130})};
+    for (const auto kind :
+         {Activation::kNone, Activation::kRelu, Activation::kGelu, Activation::kTanh}) {
+      expect_same(
+          [&](const Tensors& x) {
+            return cpu::linear(x[0], x[1], x[2], kind, {}, make_packed_weight());
+          },
+          [&](const Tensors& x) { return reference::linear(x[0], x[1], x[2], kind, {}); }, values,
+          1);
+    }
+    expect_same(
+        [](const Tensors& x) {
+          return cpu::linear(x[0], x[2], x[3], Activation::kNone, x[1], make_packed_weight());
+        },
+        [](const Tensors& x) {
+          return reference::linear(x[0], x[2], x[3], Activation::kNone, x[1]);
+        },
+        {values[0], at::randn({rows, 130}), values[1], values[2]}, 2);
+  }
+}
+
+TEST_P(Kernel, SparseProductMatchesThePlainVersion) {
+  Random random({});
+  SparseRows rows;
+  for (int row = 0; row < 400; ++row) {
+    for (int64_t entries = random.below(20); entries > 0; --entries) {
+      rows.add(static_cast<int32_t>(random.below(30)), static_cast<float>(random.normal()));
+    }
+    rows.end_row();
+  }
+  const SparseTensor sparse = to_tensor(std::move(rows));
+  for (const int64_t width : {3, 32, 70}) {
+    expect_same([&](const Tensors& x) { return cpu::sparse_product(sparse, x[0]); },
+                [&](const Tensors& x) { return reference::sparse_product(sparse, x[0]); },
+                {at::randn({30, width})}, 0);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Precisions, Kernel, testing::Values(at::kFloat, at::kBFloat16));
+
+TEST(Linear, FusesGeluAndFollowsAChangedWeight) {
+  const at::NoGradGuard no_gradients;
+  const Tensor x = at::randn({9, 40});
+  const Tensor weight = at::randn({50, 40});
+  const Tensor bias = at::randn({50});
+  const auto packed = make_packed_weight();
+  for (int round = 0; round < 2; ++round, weight.mul_(-2)) {
+    EXPECT_TRUE(
+        cpu::linear(x, weight, bias, Activation::kGelu, {}, packed)
+            .allclose(reference::linear(x, weight, bias, Activation::kGelu, {}), 1e-4, 1e-4));
+  }
+}
+
+}  // namespace
+}  // namespace tissueformer::kernels

@@ -1,0 +1,65 @@
+// Computes with the library's internals, for tests that compare them with other software.
+//
+//     probe network MODEL INPUT.h5ad OUT.safetensors fp32|bf16
+//     probe logistic IN.safetensors OUT.safetensors
+
+#include <ATen/ops/cross_entropy_loss.h>
+
+#include <iostream>
+
+#include "cells/model_folder.h"
+#include "cells/weights.h"
+#include "data/dataset.h"
+#include "formats/open.h"
+#include "nn/safetensors.h"
+#include "stats/logistic.h"
+
+namespace tissueformer {
+namespace {
+
+// The logits of the groups around the first three cells, and the gradients for labels 0, 1 and 0.
+TensorMap network(const Path& folder, const Path& input, const std::string& precision) {
+  const Model model = load_model(folder, choose_hardware("cpu", precision)).model;
+  Dataset dataset({open_source(input)}, {}, {});
+  dataset.use_genes(model.genes, "the model's");
+  const Tissue tissue = dataset.tissues().front();
+  Groups groups = GroupBuilder(model.config, *tissue.neighbours)(cell_range(3));
+  const Network& layers = model.weights->network;
+  const Tensor cells = layers.project(model.tokenize(tissue, groups.renumber()));
+  const Tensor logits = layers.classify(cells, std::move(groups));
+  at::cross_entropy_loss(logits, to_tensor(std::vector<int64_t>{0, 1, 0})).backward();
+
+  TensorMap results = {{"logits", logits}};
+  for (const auto& [name, weight] : model.weights->parameters.all()) results[name] = weight.grad();
+  return results;
+}
+
+TensorMap logistic(const Path& input) {
+  const TensorMap given = read_safetensors(input).tensors;
+  const Tensor& x = given.at("x");
+  const Tensor labels = given.at("labels").to(at::kInt);
+  const Features features = Features::Map(x.const_data_ptr<float>(), x.size(0), x.size(1));
+  LogisticRegression regression(x.size(1), labels.max().item<int64_t>() + 1);
+  regression.fit(features, std::span(labels.const_data_ptr<int32_t>(), labels.numel()),
+                 given.at("penalty").item<double>());
+  const Features logits = regression.logits(features);
+  return {
+      {"logits",
+       to_tensor(std::vector(logits.data(), logits.data() + logits.size())).view({x.size(0), -1})}};
+}
+
+}  // namespace
+}  // namespace tissueformer
+
+int main(int argc, char** argv) try {
+  using namespace tissueformer;
+  const Names words(argv, argv + argc);
+  if (words.at(1) == "network") {
+    write_safetensors(words.at(4), {network(words.at(2), words.at(3), words.at(5)), {}});
+  } else {
+    write_safetensors(words.at(3), {logistic(words.at(2)), {}});
+  }
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,38 @@
+import os
+from pathlib import Path
+
+import pytest
+from support import cli, make_section
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = os.environ.get("TISSUEFORMER_TEST_DATA")
+    if not folder:
+        pytest.skip("TISSUEFORMER_TEST_DATA does not name the folder of public test data")
+    return Path(folder).absolute()
+
+
+@pytest.fixture(scope="session")
+def reference_files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reference")
+    for seed in range(3):
+        make_section(seed).write_h5ad(folder / f"s{seed}.h5ad")
+    return sorted(folder.glob("*.h5ad"))
+
+
+@pytest.fixture(scope="session")
+def model(reference_files, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained") / "model"
+    cli("train", *reference_files, "--label", "region", "--steps", 80, "-o", folder)
+    return folder
+
+
+@pytest.fixture
+def query():
+    return make_section(9)
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

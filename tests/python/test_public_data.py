@@ -1,0 +1,44 @@
+"""The required accuracy. These are development sets: the default preset was tuned on them."""
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+import tissueformer
+from scipy.spatial import KDTree
+from support import cli
+
+REQUIRED = {"merfish_hypothalamus": 0.85, "starmap_mpfc": 0.945}
+
+
+@pytest.mark.parametrize("name", REQUIRED)
+def test_held_out_sections_beat_the_linear_baselines(shared_data, name):
+    files = sorted((shared_data / "cells" / name).glob("*.h5ad"))
+    cli("evaluate", *files, "--label", "region", "-o", "out")
+    means = pd.read_csv("out/metrics.csv").groupby("method")["accuracy"].mean()
+    assert means["tissueformer"] >= REQUIRED[name]
+    assert means.idxmax() == "tissueformer"
+
+
+@pytest.mark.parametrize("name", REQUIRED)
+def test_cropping_changes_few_labels_away_from_the_cut(shared_data, name):
+    *files, last = sorted((shared_data / "cells" / name).glob("*.h5ad"))
+    model = tissueformer.train(files, label="region", validation=0)
+    whole = anndata.read_h5ad(last)
+    tissueformer.predict(model, whole)
+    xy, regions = whole.obsm["spatial"], whole.obs["region"]
+    neighbours = KDTree(xy).query(xy, 32)[1]
+    names = regions.value_counts().index
+    crops = [[name] for name in names] + [names[i : i + 2] for i in range(len(names) - 1)]
+    checked = 0
+    for crop in crops:
+        kept = regions.isin(crop).to_numpy()
+        away = kept[neighbours].all(1)[kept]
+        if away.sum() >= 100:
+            part = whole[kept].copy()
+            tissueformer.predict(model, part)
+            assert (
+                np.mean((part.obs["region_pred"] != whole.obs["region_pred"][kept])[away]) <= 0.05
+            )
+            checked += 1
+    assert checked >= 4
