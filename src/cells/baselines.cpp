@@ -14,12 +14,13 @@
 namespace tissueformer {
 namespace {
 
-constexpr std::array kPenalties = {30., 10., 3., 1., 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 1e-4};
-constexpr int64_t kInnerFolds = 4;
+constexpr std::array kPenalties = {10., 3., 1., 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 1e-4};
+constexpr float kTuningTolerance = 1e-3F;
+constexpr int64_t kInnerFolds = 3;
 // Neighbouring groups are nearly the same, so a sample of them loses little.
 constexpr int64_t kMostTrainingCells = 60'000;
 constexpr int64_t kMostTrainingValues = 64'000'000;
-constexpr int64_t kTuningCellsPerClass = 600;
+constexpr int64_t kTuningCells = 8000;
 constexpr int64_t kTestValuesPerBlock = 8'000'000;
 
 struct Method {
@@ -119,17 +120,9 @@ class Classifier {
              int64_t genes, bool centred, int64_t classes)
       : columns_(Eigen::seqN(method.first_scale * genes, method.scale_count * genes)),
         centred_(centred),
-        x_(gather(examples, chosen)),
-        mean_(x_.colwise().mean()),
-        regression_(x_.cols(), classes) {
-    x_.rowwise() -= mean_;
-    scale_ = (x_.array().square().colwise().mean() + 1e-8F).rsqrt();
-    x_.array().rowwise() *= scale_;
-    for (const int32_t i : chosen) labels_.push_back(examples.labels[i]);
-  }
+        regression_(standardise(gather(examples, chosen)), labels_of(examples, chosen), classes) {}
 
-  void fit(double penalty) { regression_.fit(x_, labels_, penalty); }
-  void drop_training_data() { x_ = {}; }
+  LogisticRegression& regression() { return regression_; }
 
   // This method's columns of some examples, centred if it centres.
   Features gather(const Examples& examples, std::span<const int32_t> chosen) const {
@@ -145,12 +138,28 @@ class Classifier {
   }
 
  private:
+  Features standardise(Features x) {
+    // Eigen would walk down each column of these row-major data.
+ const Eigen::RowVectorXf average = Eigen::RowVectorXf::Constant(x.rows(), 1 / static_cast<float>(x.rows()));
+ mean_ = average * x;
+    x.rowwise() -= mean_;
+    scale_.setConstant(x.cols(), 1e-8F);
+ for (const auto row : x.rowwise()) scale_ += row.array().square() * average[0];
+ scale_ = scale_.rsqrt();
+    x.array().rowwise() *= scale_;
+    return x;
+  }
+
+  static std::vector<int32_t> labels_of(const Examples& examples, std::span<const int32_t> chosen) {
+    std::vector<int32_t> labels;
+    for (const int32_t i : chosen) labels.push_back(examples.labels[i]);
+    return labels;
+  }
+
   Eigen::ArithmeticSequence<Eigen::Index, Eigen::Index> columns_;
   bool centred_;
-  Features x_;
   Eigen::RowVectorXf mean_;
   Eigen::Array<float, 1, Eigen::Dynamic> scale_;
-  std::vector<int32_t> labels_;
   LogisticRegression regression_;
 };
 
@@ -164,7 +173,7 @@ std::vector<InnerFold> inner_folds(const LabelledTissues& data, const Examples& 
   const auto units = independent_units(data.tissues, data.labels, data.donors, seed);
   if (units.empty()) return {};
   const auto sample = Random({seed}).sample(
-      examples.x.rows(), kTuningCellsPerClass * std::max<int64_t>(data.class_count(), 10));
+      examples.x.rows(), kTuningCells);
   std::vector<InnerFold> folds;
   for (const Split& split :
        cross_validation(units.front().parts, data.labels, {}, kInnerFolds, seed)) {
@@ -180,20 +189,25 @@ std::vector<InnerFold> inner_folds(const LabelledTissues& data, const Examples& 
 void tune(const Examples& examples, std::span<const InnerFold> folds, const Method& method,
           int64_t genes, BaselineResult& best) {
   int64_t best_correct = -1;
+  size_t first_penalty = 0;
   for (const bool centred : {false, true}) {
+    // Within one section, centring changes nothing that could be validated.
+    if (centred && examples.section_means.rows() == 1) break;
     std::vector<Classifier> classifiers;
     for (const InnerFold& fold : folds) {
       classifiers.emplace_back(examples, fold.training, method, genes, centred,
                                best.confusion.classes());
     }
+    std::vector<Features> held_out;
+    for (size_t f = 0; f < folds.size(); ++f) held_out.push_back(classifiers[f].gather(examples, folds[f].held_out));
     int64_t peak = 0;
     int falls = 0;
-    for (size_t p = 0; p < kPenalties.size() && falls < 2 && !folds.empty(); ++p) {
+    for (size_t p = first_penalty; p < kPenalties.size() && falls < 2 && !folds.empty(); ++p) {
       int64_t correct = 0;
       for (size_t f = 0; f < folds.size(); ++f) {
-        classifiers[f].fit(kPenalties[p]);
+        classifiers[f].regression().fit(kPenalties[p], kTuningTolerance);
         const auto predicted =
-            classifiers[f].predict(classifiers[f].gather(examples, folds[f].held_out));
+            classifiers[f].predict(held_out[f]);
         for (size_t i = 0; i < predicted.size(); ++i) {
           correct += predicted[i] == examples.labels[folds[f].held_out[i]] ? 1 : 0;
         }
@@ -205,6 +219,8 @@ void tune(const Examples& examples, std::span<const InnerFold> folds, const Meth
         best_correct = correct;
         best.penalty = kPenalties[p];
         best.centred = centred;
+ // Centring will not move the best penalty far.
+ first_penalty = std::max<size_t>(p, 2) - 2;
       }
     }
   }
@@ -235,8 +251,8 @@ std::vector<BaselineResult> score_baselines(const LabelledTissues& training,
     Classifier& classifier =
         classifiers.emplace_back(examples, cell_range(examples.x.rows()), method, genes,
                                  result.centred, training.class_count());
-    classifier.fit(result.penalty);
-    classifier.drop_training_data();
+    classifier.regression().fit(result.penalty);
+    classifier.regression().drop_data();
     progress.advance(method.scale_count * genes);
   }
 

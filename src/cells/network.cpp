@@ -26,7 +26,7 @@ void sinusoids(Tensor& table, at::Generator& /*generator*/) {
 Tensor add_token_table(Parameters& parameters, const ModelConfig& config, int64_t genes) {
   const double deviation =
       config.uses_ranks() ? kTransformerDeviation
-                          : 1 / std::sqrt(3 * static_cast<double>(std::min<int64_t>(genes, 2000)));
+                          : 1 / std::sqrt(3 * static_cast<double>(genes));
   return parameters.add("cell.tokens", {genes + (config.uses_ranks() ? 1 : 0), config.width},
                         Parameters::normal(deviation));
 }

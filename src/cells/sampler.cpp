@@ -98,11 +98,14 @@ void Sampler::add_cells(size_t section, std::span<const int32_t> cells, Random& 
   const auto threshold = static_cast<uint64_t>(recipe_.gene_dropout * 256);
   const auto gain = static_cast<float>(1 / (1 - recipe_.gene_dropout));
   int64_t kept = 0;
+  const int64_t key = random.below(int64_t{1} << 52);
   for (const int32_t cell : cells) {
+    // The cells' order depends on the axes, so each has a stream of its own.
+    Random dropout({key + cell});
     uint64_t bits = 0;
     const int64_t first = tokens.offsets[cell];
     for (int64_t i = 0, count = tokens.length(cell); i < count; ++i, bits >>= 8U) {
-      if (i % 8 == 0) bits = random.bits();
+      if (i % 8 == 0) bits = dropout.bits();
       out.indices[kept] = tokens.indices[first + i];
       out.values[kept] = tokens.values[first + i] * gain;
       kept += (bits & 255U) >= threshold ? 1 : 0;

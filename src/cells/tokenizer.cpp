@@ -14,7 +14,11 @@ namespace tissueformer {
 namespace {
 
 constexpr int64_t kMeasuredCells = 60'000;
+// A panel up to this size was chosen by its makers, and is used whole.
+constexpr int64_t kLargestWholePanel = 256;
+constexpr int64_t kFewestSelectedGenes = 32;
 constexpr int64_t kMostSelectedGenes = 2000;
+constexpr double kFalseDiscoveryRate = 0.05;
 constexpr float kLargestScore = 6;
 constexpr int64_t kCellsPerTask = 1024;
 
@@ -103,7 +107,14 @@ Moments moments_of(const SparseRows& rows, int64_t genes) {
   return {mean, (squares / rows.rows() - mean.square()).max(0)};
 }
 
-// In a whole transcriptome most genes are noise. This keeps those that the labels explain best.
+// The upper tail of the chi-squared distribution, by Wilson and Hilferty's approximation.
+double chi_squared_tail(double value, double freedom) {
+  const double variance = 2 / (9 * freedom);
+  return std::erfc((std::cbrt(value / freedom) - 1 + variance) / std::sqrt(2 * variance)) / 2;
+}
+
+// In a whole transcriptome most genes are noise, which a model would learn by heart. This keeps
+// those whose means differ between the classes, by the Benjamini-Hochberg rule.
 void select_genes(const SparseRows& rows, std::span<const int32_t> labels, int64_t classes,
                   GeneStatistics& statistics) {
   Eigen::ArrayXXd sums = Eigen::ArrayXXd::Zero(statistics.size(), classes);
@@ -122,10 +133,18 @@ void select_genes(const SparseRows& rows, std::span<const int32_t> labels, int64
   std::erase_if(genes, [&](int32_t gene) {
     return statistics.deviation[gene] <= 1e-6F * std::abs(statistics.mean[gene]);
   });
-  std::ranges::stable_sort(genes, std::greater(), [&](int32_t gene) {
-    return between[gene] / std::pow(statistics.deviation[gene], 2);
-  });
-  genes.resize(std::min<size_t>(genes.size(), kMostSelectedGenes));
+  const auto evidence = [&](int32_t gene) { return between[gene] / std::pow(statistics.deviation[gene], 2); };
+  std::ranges::stable_sort(genes, std::greater(), evidence);
+  if (std::ssize(genes) > kLargestWholePanel) {
+    const double freedom = std::max<double>(static_cast<double>((sizes > 0).count()) - 1, 1);
+    const double level = kFalseDiscoveryRate / static_cast<double>(genes.size());
+    int64_t kept = std::min(std::ssize(genes), kMostSelectedGenes);
+    while (kept > kFewestSelectedGenes &&
+           chi_squared_tail(evidence(genes[kept - 1]), freedom) > level * static_cast<double>(kept)) {
+      --kept;
+    }
+    genes.resize(kept);
+  }
   for (const int32_t gene : genes) statistics.selected[gene] = 1;
 }
 

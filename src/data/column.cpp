@@ -147,14 +147,21 @@ template <class T>
 Column join_categorical(const std::vector<Column>& parts) {
   std::vector<T> categories;
   std::vector<int32_t> codes;
-  bool ordered = true;
+  bool ordered = parts.front().ordered;
   for (const Column& part : parts) {
     const Column coded = deduplicated(part);
     const auto offset = static_cast<int32_t>(categories.size());
     for (const int32_t code : *coded.codes) codes.push_back(code < 0 ? code : code + offset);
     const auto& own = std::get<std::vector<T>>(coded.values);
     categories.insert(categories.end(), own.begin(), own.end());
-    ordered &= part.ordered && part.values == parts.front().values;
+    // Parts may lack some of the first one's categories, so long as they keep its order.
+    auto next = categories.begin();
+    const auto end = next + size_of(parts.front().values);
+    for (size_t i = 0; ordered && i < own.size(); ++i) {
+      next = std::find(next, end, own[i]);
+      ordered = next != end;
+    }
+    ordered &= part.ordered || own.empty();
   }
   return deduplicated({std::move(categories), std::move(codes), ordered});
 }

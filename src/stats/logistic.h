@@ -3,7 +3,7 @@
 #include <Eigen/Core>
 
 #include <cstdint>
-#include <span>
+
 #include <vector>
 
 namespace tissueformer {
@@ -15,15 +15,25 @@ using Features = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::Row
 /// squared weights, which is scikit-learn's objective with C = 1 / (penalty x rows).
 class LogisticRegression {
  public:
-  LogisticRegression(int64_t features, int64_t classes);
+  /// Fitting ends when no element of the gradient is larger.
+  static constexpr float kTolerance = 2e-4F;
+
+  /// Keeps the data until `drop_data`. The columns of `x` should be centred.
+  LogisticRegression(Features x, std::vector<int32_t> labels, int64_t classes);
 
   /// Starts from the present weights, so a path of falling penalties is cheap.
-  void fit(const Features& x, std::span<const int32_t> labels, double penalty);
+  void fit(double penalty, float tolerance = kTolerance);
+  void drop_data() { x_ = {}; }
 
   Features logits(const Features& x) const;
   std::vector<int32_t> predict(const Features& x) const;
 
  private:
+  Features x_;
+  std::vector<int32_t> labels_;
+  /// The leading principal axes of the data, one a row, and the variances along them.
+  Features axes_;
+  Eigen::ArrayXf variances_;
   /// One row a class; the last column is the intercept.
   Features weights_;
 };

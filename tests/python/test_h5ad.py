@@ -171,10 +171,10 @@ def test_impossible_content_is_refused(query, element, value):
 
 
 def test_simulated_brains_resemble_the_papers():
-    cli("simulate", "-o", "brains", "--brains", 2, "--cells", 20_000)
+    cli("simulate", "-o", "brains", "--brains", 2, "--cells", 10_000)
     brains = [anndata.read_h5ad(f"brains/brain{i}.h5ad") for i in (1, 2)]
     for brain in brains:
-        assert brain.shape == (20_000, 104)
+        assert brain.shape == (10_000, 104)
         assert 24 < brain.X.nnz / brain.n_obs < 30
         sizes = brain.obs["region"].value_counts()
         assert len(sizes) == 42

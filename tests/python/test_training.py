@@ -120,7 +120,7 @@ def test_a_whole_transcriptome_is_narrowed_to_its_signal():
         return anndata.concat(parts, axis="var", merge="first")
 
     cli("train", saved(widened(0), "a.h5ad"), saved(widened(1), "b.h5ad"), *QUICK, "-o", "model")
-    assert load_file("model/model.safetensors")["genes.selected"].sum() == 2000
+    assert load_file("model/model.safetensors")["genes.selected"].sum() < 60
     assert accuracy(predicted("model", widened(2))) > 0.75
 
 
