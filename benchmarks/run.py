@@ -40,22 +40,22 @@ def cropping(folder: Path) -> None:
             whole = anndata.read_h5ad(held_out)
             tissueformer.predict(model, whole, quiet=True)
             regions, xy = whole.obs["region"].cat.codes.to_numpy(), whole.obsm["spatial"]
-            near = KDTree(xy).query(xy, 32)[1]
+            near = KDTree(xy).query(xy, 128)[1]
             for pair in np.unique(np.sort(regions[near[:, :2]]), axis=0):
                 kept = np.isin(regions, pair)
-                away = kept[near].all(1)[kept]
-                if away.sum() >= 50:
-                    part = whole[kept].copy()
-                    tissueformer.predict(model, part, quiet=True)
-                    changed = part.obs["region_pred"] != whole.obs["region_pred"][kept]
-                    changes.append((changed[away].sum(), away.sum()))
-        changed, cells = np.array(changes).T
-        shares = changed / cells
-        print(
-            f"{name}: {changed.sum() / cells.sum():.2%} of labels change in {len(shares)} crops; "
-            f"worst {shares.max():.1%} ({cells[shares.argmax()]} cells); "
-            f"{(shares > 0.05).sum()} above 5%"
-        )
+                part = whole[kept].copy()
+                tissueformer.predict(model, part, quiet=True)
+                changed = part.obs["region_pred"] != whole.obs["region_pred"][kept]
+                for margin in 32, 128:
+                    away = kept[near[:, :margin]].all(1)[kept]
+                    if away.sum() >= 50:
+                        changes.append((margin, changed[away].sum(), away.sum()))
+        for margin, crops in pd.DataFrame(changes).groupby(0):
+            shares = crops[1] / crops[2]
+            print(
+                f"{name}, {margin} nearest cells kept: {crops[1].sum() / crops[2].sum():.2%} change; "
+                f"worst of {len(crops)} crops {shares.max():.1%}; {(shares > 0.05).sum()} above 5%"
+            )
 
 
 def small(folder: Path) -> None:

@@ -140,12 +140,13 @@ class Classifier {
  private:
   Features standardise(Features x) {
     // Eigen would walk down each column of these row-major data.
- const Eigen::RowVectorXf average = Eigen::RowVectorXf::Constant(x.rows(), 1 / static_cast<float>(x.rows()));
- mean_ = average * x;
+    const Eigen::RowVectorXf average =
+        Eigen::RowVectorXf::Constant(x.rows(), 1 / static_cast<float>(x.rows()));
+    mean_ = average * x;
     x.rowwise() -= mean_;
     scale_.setConstant(x.cols(), 1e-8F);
- for (const auto row : x.rowwise()) scale_ += row.array().square() * average[0];
- scale_ = scale_.rsqrt();
+    for (const auto row : x.rowwise()) scale_ += row.array().square() * average[0];
+    scale_ = scale_.rsqrt();
     x.array().rowwise() *= scale_;
     return x;
   }
@@ -172,8 +173,7 @@ std::vector<InnerFold> inner_folds(const LabelledTissues& data, const Examples& 
                                    int64_t seed) {
   const auto units = independent_units(data.tissues, data.labels, data.donors, seed);
   if (units.empty()) return {};
-  const auto sample = Random({seed}).sample(
-      examples.x.rows(), kTuningCells);
+  const auto sample = Random({seed}).sample(examples.x.rows(), kTuningCells);
   std::vector<InnerFold> folds;
   for (const Split& split :
        cross_validation(units.front().parts, data.labels, {}, kInnerFolds, seed)) {
@@ -199,15 +199,15 @@ void tune(const Examples& examples, std::span<const InnerFold> folds, const Meth
                                best.confusion.classes());
     }
     std::vector<Features> held_out;
-    for (size_t f = 0; f < folds.size(); ++f) held_out.push_back(classifiers[f].gather(examples, folds[f].held_out));
+    for (size_t f = 0; f < folds.size(); ++f)
+      held_out.push_back(classifiers[f].gather(examples, folds[f].held_out));
     int64_t peak = 0;
     int falls = 0;
     for (size_t p = first_penalty; p < kPenalties.size() && falls < 2 && !folds.empty(); ++p) {
       int64_t correct = 0;
       for (size_t f = 0; f < folds.size(); ++f) {
         classifiers[f].regression().fit(kPenalties[p], kTuningTolerance);
-        const auto predicted =
-            classifiers[f].predict(held_out[f]);
+        const auto predicted = classifiers[f].predict(held_out[f]);
         for (size_t i = 0; i < predicted.size(); ++i) {
           correct += predicted[i] == examples.labels[folds[f].held_out[i]] ? 1 : 0;
         }
@@ -219,8 +219,8 @@ void tune(const Examples& examples, std::span<const InnerFold> folds, const Meth
         best_correct = correct;
         best.penalty = kPenalties[p];
         best.centred = centred;
- // Centring will not move the best penalty far.
- first_penalty = std::max<size_t>(p, 2) - 2;
+        // Centring will not move the best penalty far.
+        first_penalty = std::max<size_t>(p, 2) - 2;
       }
     }
   }

@@ -4,6 +4,8 @@
 #include <ATen/ops/empty.h>
 
 #include <algorithm>
+#include <atomic>
+#include <thread>
 
 #include "cells/weights.h"
 #include "runtime/console.h"
@@ -18,6 +20,21 @@ constexpr int64_t kSeedsPerTask = 128;
 // Enough to know each class's share of a section to within a percent.
 constexpr int64_t kSeedsForShift = 8192;
 constexpr int kShiftRounds = 2;
+
+// Each thread takes batches of its own, which stay in its cache and need no barrier between layers.
+void in_batches(int64_t count, int64_t grain, Progress* progress,
+                const std::function<void(int64_t, int64_t)>& work) {
+  const auto caller = std::this_thread::get_id();
+  std::atomic<int64_t> unreported = 0;
+  parallel_for(count, grain, [&](int64_t begin, int64_t end) {
+    const at::NoGradGuard no_gradients;
+    work(begin, end);
+    unreported += end - begin;
+    if (progress != nullptr && std::this_thread::get_id() == caller)
+      progress->advance(unreported.exchange(0));
+  });
+  if (progress != nullptr) progress->advance(unreported);
+}
 
 class Labeller {
  public:
@@ -53,22 +70,20 @@ class Labeller {
  private:
   void project(std::span<const int32_t> cells, Progress* progress) {
     const bool ranks = model_.config.uses_ranks();
+    projected_ = network_.new_projections(tissue_.size());
     for (size_t first = 0; first < cells.size(); first += kCellsPerRead) {
       const auto block =
           cells.subspan(first, std::min<size_t>(kCellsPerRead, cells.size() - first));
       const SparseRows tokens = model_.tokenize(tissue_, block);
       for (int64_t row = 0; !ranks && row < tokens.rows(); ++row)
         add_tokens(tokens, row, token_sums_);
-      const int64_t budget = ranks ? tokens_per_pass(device_, false) : std::ssize(tokens.indices);
-      for (int64_t begin = 0, end = 1; begin < tokens.rows(); begin = end++) {
-        while (end < tokens.rows() && tokens.offsets[end + 1] - tokens.offsets[begin] <= budget)
-          ++end;
-        const Tensor rows = network_.project(tokens.slice(begin, end));
-        if (!projected_.defined()) projected_ = rows.new_empty({tissue_.size(), rows.size(1)});
+      const int64_t per_cell = block_count(std::ssize(tokens.indices) + 1, tokens.rows());
+      const int64_t grain =
+          ranks ? block_count(tokens_per_pass(device_, false), per_cell) : kCellsPerRead / 16;
+      in_batches(tokens.rows(), grain, progress, [&](int64_t begin, int64_t end) {
         const Tensor places = to_tensor(Rows(block.begin() + begin, block.begin() + end));
-        projected_.index_copy_(0, places.to(device_), rows);
-        if (progress != nullptr) progress->advance(end - begin);
-      }
+        projected_.index_copy_(0, places.to(device_), network_.project(tokens.slice(begin, end)));
+      });
     }
   }
 
@@ -86,12 +101,17 @@ class Labeller {
     const Eigen::VectorXf mean_tokens =
         (Eigen::VectorXd::Map(token_sums_.data(), std::ssize(token_sums_)) / tissue_.size())
             .cast<float>();
+    Eigen::VectorXf measured(mean_tokens.size());
+    for (int64_t gene = 0; gene < measured.size(); ++gene) {
+      measured[gene] = tissue_.genes->present[gene] ? model_.statistics.selected[gene] : 0;
+    }
     const auto sample = Random({}).sample(tissue_.size(), kSeedsForShift);
     Eigen::VectorXf shift = Eigen::VectorXf::Zero(mean_tokens.size());
     for (int round = 0; round < kShiftRounds; ++round) {
       Eigen::VectorXf shares = Eigen::VectorXf::Zero(model_.profiles.rows());
       for (const int32_t label : classify(embed(shift), sample, nullptr).labels) ++shares[label];
-      shift = estimate_shift(model_.profiles, mean_tokens, shares / shares.sum(), tissue_.size());
+      shift = estimate_shift(model_.profiles, mean_tokens, measured, shares / shares.sum(),
+                             tissue_.size());
     }
     return embed(shift);
   }
@@ -113,8 +133,12 @@ class Labeller {
     const auto order = visiting_order(seeds);
     Labelling result{std::vector<int32_t>(seeds.size()), std::vector<float>(seeds.size()),
                      std::vector<float>(seeds.size() * classes)};
-    const auto classify_some = [&](std::span<const int32_t> positions) {
-      const at::NoGradGuard no_gradients;
+    const int64_t grain =
+        model_.config.set_layers.layers > 0
+            ? block_count(tokens_per_pass(device_, false), model_.config.group_size)
+            : kSeedsPerTask;
+    in_batches(std::ssize(order), grain, progress, [&](int64_t begin, int64_t end) {
+      const auto positions = std::span(order).subspan(begin, end - begin);
       std::vector<int32_t> cells;
       for (const int32_t position : positions) cells.push_back(seeds[position]);
       const Tensor probabilities = network_.classify(embeddings, groups_(cells)).softmax(1).cpu();
@@ -126,20 +150,7 @@ class Labeller {
         std::copy_n(row, classes, &result.probabilities[position * classes]);
         row += classes;
       }
-    };
-    // Transformer layers use all threads on one batch. Without them, each thread takes its own.
-    const bool heavy = model_.config.set_layers.layers > 0;
-    const int64_t grain =
-        heavy ? block_count(tokens_per_pass(device_, false), model_.config.group_size)
-              : kSeedsPerTask;
-    const int64_t round = heavy ? grain : grain * 32 * thread_count();
-    for (int64_t first = 0; first < std::ssize(order); first += round) {
-      const int64_t count = std::min(round, std::ssize(order) - first);
-      parallel_for(count, grain, [&](int64_t begin, int64_t end) {
-        classify_some(std::span(order).subspan(first + begin, end - begin));
-      });
-      if (progress != nullptr) progress->advance(count);
-    }
+    });
     return result;
   }
 

@@ -25,8 +25,7 @@ void sinusoids(Tensor& table, at::Generator& /*generator*/) {
 
 Tensor add_token_table(Parameters& parameters, const ModelConfig& config, int64_t genes) {
   const double deviation =
-      config.uses_ranks() ? kTransformerDeviation
-                          : 1 / std::sqrt(3 * static_cast<double>(genes));
+      config.uses_ranks() ? kTransformerDeviation : 1 / std::sqrt(3 * static_cast<double>(genes));
   return parameters.add("cell.tokens", {genes + (config.uses_ranks() ? 1 : 0), config.width},
                         Parameters::normal(deviation));
 }
@@ -65,6 +64,10 @@ Tensor Network::project(SparseRows tokens) const {
                    at::embedding(position_table_, positions.to(device_, at::kInt));
   const Tensor first = cell_layers_(embedding_norm_(x).to(block_type_), {offsets}, Readout::kFirst);
   return (*pooler_)(first, Activation::kTanh);
+}
+
+Tensor Network::new_projections(int64_t cells) const {
+  return token_table_.new_empty({cells, token_table_.size(1)}, pooler_ ? block_type_ : at::kFloat);
 }
 
 Tensor Network::embed(const Tensor& projected, const Tensor& baselines,

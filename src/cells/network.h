@@ -19,6 +19,9 @@ class Network {
   /// One row a cell, from the tokenizer's rows.
   Tensor project(SparseRows tokens) const;
 
+  /// Uninitialised room for that many cells' projections.
+  Tensor new_projections(int64_t cells) const;
+
   /// Finishes value embeddings by subtracting a baseline from the tokens; rank embeddings need
   /// none. `baselines` is sections x genes, and `sections` has each cell's, if there are several.
   Tensor embed(const Tensor& projected, const Tensor& baselines, const Tensor& sections = {}) const;

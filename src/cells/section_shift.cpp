@@ -57,10 +57,18 @@ TrainingShifts fit_shifts(const LabelledTissues& data, std::span<const SparseRow
 }
 
 Eigen::VectorXf estimate_shift(const ClassProfiles& profiles, const Eigen::VectorXf& mean_tokens,
-                               const Eigen::VectorXf& class_shares, int64_t cells) {
+                               const Eigen::VectorXf& measured, const Eigen::VectorXf& class_shares,
+                               int64_t cells) {
+  // Regions differ a little between sections anyway, and a shift that small is better left alone.
+  constexpr double kShiftAtHalfTrust = 0.08;
+  const Eigen::VectorXf excess =
+      (mean_tokens - profiles.transpose() * class_shares).cwiseProduct(measured);
   const double diversity = std::max(0.F, 1 - class_shares.squaredNorm());
-  const auto trust = static_cast<float>(diversity * trust_in(static_cast<double>(cells)));
-  return trust * (mean_tokens - profiles.transpose() * class_shares);
+  const double evidence =
+      diversity * diversity * excess.squaredNorm() / std::max(measured.sum(), 1.F);
+  const double trust = diversity * trust_in(static_cast<double>(cells)) * evidence /
+                       (evidence + kShiftAtHalfTrust * kShiftAtHalfTrust);
+  return static_cast<float>(trust) * excess;
 }
 
 }  // namespace tissueformer

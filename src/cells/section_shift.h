@@ -32,8 +32,10 @@ TrainingShifts fit_shifts(const LabelledTissues& data, std::span<const SparseRow
 
 /// A new section's shift, given its mean tokens and its predicted share of each class. It is
 /// trusted less as the section nears a single class, where a shift and a wrong label look alike.
+/// `measured` is 1 for the genes that have tokens in this section, else 0.
 Eigen::VectorXf estimate_shift(const ClassProfiles& profiles, const Eigen::VectorXf& mean_tokens,
-                               const Eigen::VectorXf& class_shares, int64_t cells);
+                               const Eigen::VectorXf& measured, const Eigen::VectorXf& class_shares,
+                               int64_t cells);
 
 /// Adds a row of tokens to a dense vector.
 void add_tokens(const SparseRows& tokens, int64_t row, std::span<double> sums);

@@ -133,14 +133,16 @@ void select_genes(const SparseRows& rows, std::span<const int32_t> labels, int64
   std::erase_if(genes, [&](int32_t gene) {
     return statistics.deviation[gene] <= 1e-6F * std::abs(statistics.mean[gene]);
   });
-  const auto evidence = [&](int32_t gene) { return between[gene] / std::pow(statistics.deviation[gene], 2); };
+  const auto evidence = [&](int32_t gene) {
+    return between[gene] / std::pow(statistics.deviation[gene], 2);
+  };
   std::ranges::stable_sort(genes, std::greater(), evidence);
   if (std::ssize(genes) > kLargestWholePanel) {
     const double freedom = std::max<double>(static_cast<double>((sizes > 0).count()) - 1, 1);
     const double level = kFalseDiscoveryRate / static_cast<double>(genes.size());
     int64_t kept = std::min(std::ssize(genes), kMostSelectedGenes);
-    while (kept > kFewestSelectedGenes &&
-           chi_squared_tail(evidence(genes[kept - 1]), freedom) > level * static_cast<double>(kept)) {
+    while (kept > kFewestSelectedGenes && chi_squared_tail(evidence(genes[kept - 1]), freedom) >
+                                              level * static_cast<double>(kept)) {
       --kept;
     }
     genes.resize(kept);

@@ -21,10 +21,9 @@ struct Weights {
   Network network;
 };
 
-/// Tokens that go through the transformer at once. Their activations fit in the last cache when
-/// labelling, and in a gigabyte when training.
+/// Tokens that go through the transformer at once. On a CPU, larger batches fall out of cache.
 inline int64_t tokens_per_pass(at::Device device, bool training) {
-  return !device.is_cpu() ? 131'072 : training ? 8192 : 2048;
+  return !device.is_cpu() ? 131'072 : training ? 4096 : 1024;
 }
 
 }  // namespace tissueformer

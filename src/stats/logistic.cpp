@@ -1,6 +1,7 @@
 #include "stats/logistic.h"
 
 #include <Eigen/Eigenvalues>
+
 #include <cmath>
 #include <deque>
 #include <functional>
@@ -17,7 +18,6 @@ constexpr size_t kHistory = 10;
 constexpr Eigen::Index kMostAxes = 64;
 constexpr int64_t kRowsForAxes = 1500;
 
-
 // Returns the loss and writes its gradient.
 using Objective = std::function<double(const Features& at, Features& gradient)>;
 
@@ -30,7 +30,8 @@ Features orthonormal(const Features& rows) {
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> gram(precise * precise.transpose());
   const auto rank = (gram.eigenvalues().array() > 1e-10 * gram.eigenvalues().maxCoeff()).count();
   return (gram.eigenvalues().tail(rank).cwiseSqrt().cwiseInverse().asDiagonal() *
-          gram.eigenvectors().rightCols(rank).transpose() * precise).cast<float>();
+          gram.eigenvectors().rightCols(rank).transpose() * precise)
+      .cast<float>();
 }
 
 Features affine(const Eigen::Ref<const Features>& x, const Features& weights) {
@@ -68,7 +69,8 @@ struct Curvature {
 };
 
 // The two-loop recursion of L-BFGS (Nocedal 1980).
-Features descent_direction(const Features& gradient, const std::deque<Curvature>& history, const Preconditioner& precondition) {
+Features descent_direction(const Features& gradient, const std::deque<Curvature>& history,
+                           const Preconditioner& precondition) {
   Features direction = -gradient;
   if (history.empty()) return precondition(direction);
   std::vector<float> shares(history.size());
@@ -78,7 +80,8 @@ Features descent_direction(const Features& gradient, const std::deque<Curvature>
     direction -= shares[i] * change;
   }
   const auto& [last_step, last_change] = history.back();
-  direction = precondition(direction) * (dot(last_step, last_change) / dot(last_change, precondition(last_change)));
+  direction = precondition(direction) *
+              (dot(last_step, last_change) / dot(last_change, precondition(last_change)));
   for (size_t i = 0; i < history.size(); ++i) {
     const auto& [step, change] = history[i];
     direction += (shares[i] - dot(change, direction) / dot(step, change)) * step;
@@ -86,8 +89,9 @@ Features descent_direction(const Features& gradient, const std::deque<Curvature>
   return direction;
 }
 
-void minimise(const Objective& objective, const Preconditioner& precondition, float tolerance, Features& at) {
- std::deque<Curvature> history;
+void minimise(const Objective& objective, const Preconditioner& precondition, float tolerance,
+              Features& at) {
+  std::deque<Curvature> history;
   Features gradient;
   Features next_gradient;
   double loss = objective(at, gradient);
@@ -111,7 +115,9 @@ void minimise(const Objective& objective, const Preconditioner& precondition, fl
 }  // namespace
 
 LogisticRegression::LogisticRegression(Features x, std::vector<int32_t> labels, int64_t classes)
-    : x_(std::move(x)), labels_(std::move(labels)), weights_(Features::Zero(classes, x_.cols() + 1)) {
+    : x_(std::move(x)),
+      labels_(std::move(labels)),
+      weights_(Features::Zero(classes, x_.cols() + 1)) {
   // A round of subspace iteration on a sample finds the axes well enough to precondition with.
   Random random({});
   const Features sample = x_(random.sample(x_.rows(), kRowsForAxes), Eigen::placeholders::all);
@@ -119,7 +125,8 @@ LogisticRegression::LogisticRegression(Features x, std::vector<int32_t> labels, 
   axes_ = orthonormal(start * sample.transpose() * sample);
   if (axes_.rows() == 0) return;
   const Features scores = axes_ * sample.transpose();
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXf> within(scores * scores.transpose() / sample.rows());
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXf> within(scores * scores.transpose() /
+                                                              sample.rows());
   axes_ = within.eigenvectors().transpose() * axes_;
   variances_ = within.eigenvalues().array().max(0);
 }
@@ -158,7 +165,8 @@ void LogisticRegression::fit(double penalty, float tolerance) {
   const float elsewhere = along.size() > 0 ? along.maxCoeff() : 1;
   const Preconditioner precondition = [&](const Features& gradient) {
     Features step = gradient * elsewhere;
-    step.leftCols(x.cols()) += gradient.leftCols(x.cols()) * axes_.transpose() * (along - elsewhere).matrix().asDiagonal() * axes_;
+    step.leftCols(x.cols()) += gradient.leftCols(x.cols()) * axes_.transpose() *
+                               (along - elsewhere).matrix().asDiagonal() * axes_;
     step.col(x.cols()) = gradient.col(x.cols()) / curvature;
     return step;
   };

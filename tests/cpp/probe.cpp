@@ -40,7 +40,8 @@ TensorMap logistic(const Path& input) {
   const Tensor labels = given.at("labels").to(at::kInt);
   const Features features = Features::Map(x.const_data_ptr<float>(), x.size(0), x.size(1));
   const auto* first = labels.const_data_ptr<int32_t>();
-  LogisticRegression regression(features, {first, first + labels.numel()}, labels.max().item<int64_t>() + 1);
+  LogisticRegression regression(features, {first, first + labels.numel()},
+                                labels.max().item<int64_t>() + 1);
   regression.fit(given.at("penalty").item<double>());
   const Features logits = regression.logits(features);
   return {
