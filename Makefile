@@ -40,7 +40,8 @@ lint: build/.configured
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
-	$(BIN)/run-clang-tidy -p build -j $(JOBS) -quiet -hide-progress '^$(CURDIR)/(src|python|tests)/'
+	$(BIN)/run-clang-tidy -p build -j $(JOBS) -quiet -hide-progress \
+	  -extra-arg=-isystem$(CURDIR)/.conda/include '^$(CURDIR)/(src|python|tests)/'
 
 format: .conda/.ready
 	@$(BIN)/clang-format -i $(CPP)

@@ -35,7 +35,8 @@ dependencies:
   - matplotlib-base
   # Tests and checks
   - gtest
-  - clang-tools
+  - clang-22
+  - clang-tools=22
   - ruff
   - mypy
   - pytest

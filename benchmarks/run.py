@@ -53,7 +53,7 @@ def cropping(folder: Path) -> None:
         for margin, crops in pd.DataFrame(changes).groupby(0):
             shares = crops[1] / crops[2]
             print(
-                f"{name}, {margin} nearest cells kept: {crops[1].sum() / crops[2].sum():.2%} change; "
+                f"{name}, {margin} nearest kept: {crops[1].sum() / crops[2].sum():.2%} change; "
                 f"worst of {len(crops)} crops {shares.max():.1%}; {(shares > 0.05).sum()} above 5%"
             )
 

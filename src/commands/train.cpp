@@ -84,7 +84,7 @@ Response train(const TrainOptions& options, const Run& run) {
   const Json confusion = add_predictions(
       report, dataset, data.labels.levels, predictions, data.labels,
       "Only validation cells have predictions, made by weights that never saw them. "
-      "`tissueformer evaluate` holds out every part in turn, beside linear baselines.");
+      "The evaluate command holds out every part in turn, beside linear baselines.");
   report.add_curves(curves_of(fit));
   report.add_facts("How this was made", training);
   training["confusion"] = confusion;

@@ -46,7 +46,7 @@ function paintDots(image, section, indices, colours, view) {
   const { scale, left, top } = view;
   // Dots shrink against the tissue as one zooms in, until cells stand apart.
   const full = section.radius * scale;
-  const radius = Math.min(full, 4 + full / 3, 24);
+  const radius = Math.min(full * 1.2, 4 + full / 3, 24);
   const reach = Math.floor(radius);
   const spans = Int32Array.from({ length: 2 * reach + 1 }, (_, i) =>
     Math.floor(Math.sqrt(radius ** 2 - (i - reach) ** 2)));
