@@ -4,9 +4,10 @@ export PATH := $(CURDIR)/.conda/bin:$(PATH)
 BIN := .conda/bin
 TISSUEFORMER := build/bin/tissueformer
 JOBS ?= $(shell nproc)
-CPP = $(shell find src python tests/cpp -name '*.cpp' -o -name '*.h')
+FUZZ_SECONDS ?= 600
+CPP = $(shell find src python tests benchmarks -name '*.cpp' -o -name '*.h')
 
-.PHONY: all demo test lint format reference bench clean
+.PHONY: all demo test lint format reference bench fuzz clean
 
 all: build/.configured
 	$(BIN)/cmake --build build -j $(JOBS) --target library tissueformer _core
@@ -41,7 +42,7 @@ lint: build/.configured
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	$(BIN)/run-clang-tidy -p build -j $(JOBS) -quiet -hide-progress \
-	  -extra-arg=-isystem$(CURDIR)/.conda/include '^$(CURDIR)/(src|python|tests)/'
+	  -extra-arg=-isystem$(CURDIR)/.conda/include '^$(CURDIR)/(src|python|tests|benchmarks)/'
 
 format: .conda/.ready
 	@$(BIN)/clang-format -i $(CPP)
@@ -52,7 +53,14 @@ reference: all
 	$(BIN)/python scripts/write_reference.py
 
 bench: all
+	$(BIN)/cmake --build build --target time_reading
 	$(BIN)/python benchmarks/run.py
+
+# After a fault, build/fuzz/last-file names the damaged file.
+fuzz: build/.configured
+	$(BIN)/cmake --build build -j $(JOBS) --target fuzz
+	$(BIN)/python tests/python/writers.py build/fuzz/samples
+	ASAN_OPTIONS=detect_leaks=0:max_allocation_size_mb=1024 build/bin/fuzz build/fuzz/samples $(FUZZ_SECONDS)
 
 clean:
 	rm -rf build demo

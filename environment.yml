@@ -19,6 +19,13 @@ dependencies:
   - highfive
   - libdeflate
   - liblzf
+  - blosc
+  - zstd
+  - zlib-ng
+  - libzip
+  - libparquet
+  - libpng
+  - zlib
   - cairo
   - fonts-conda-forge
   - cli11
@@ -43,4 +50,5 @@ dependencies:
   - scanpy
   - scikit-learn
   - transformers
+  - pyarrow
   - selenium

@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 import tissueformer
 from measure import Timer, cli, sections, shared_data, simulated
+from reading import reading
+from report import report
 from scipy.spatial import KDTree
 
 PUBLIC = ["merfish_hypothalamus", "starmap_mpfc"]
@@ -128,7 +130,43 @@ def python(folder: Path) -> None:
         print(files[0].parent.name, {k: round(statistics.median(v), 2) for k, v in times.items()})
 
 
-BENCHMARKS: list[Callable[[Path], None]] = [accuracy, cropping, small, large, paper, python]
+def platforms(folder: Path) -> None:
+    scores = pd.concat(
+        tissueformer.evaluate(
+            sections("starmap_mpfc"),
+            query=sections("starmap_visual_1k"),
+            label="region",
+            subset="region=L1,L2/3,L5,L6",
+            seed=seed,
+            quiet=True,
+        )
+        for seed in range(5)
+    )
+    print(scores.groupby("method")["accuracy"].agg(["mean", "min", "max"]).round(3))
+
+
+def streaming(folder: Path) -> None:
+    brains = simulated(folder, 25, 400_000)
+    model, joined, output = folder / "quick", folder / "joined.h5ad", folder / "out.h5ad"
+    cli("train", brains[0], "--label", "region", "--steps", 50, "--validation", 0, "-o", model)
+    print("5 files, 2 million cells:", cli("predict", model, *brains[:5], "-o", output))
+    print("25 files, 10 million cells:", cli("predict", model, *brains, "-o", output))
+    cli("convert", *brains, "-o", joined)
+    print("one file of those 25 sections:", cli("predict", model, joined, "-o", output))
+
+
+BENCHMARKS: list[Callable[[Path], None]] = [
+    accuracy,
+    cropping,
+    platforms,
+    small,
+    large,
+    streaming,
+    paper,
+    python,
+    reading,
+    report,
+]
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:

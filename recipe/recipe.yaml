@@ -20,8 +20,8 @@ requirements:
     - pip
     - nanobind
     - scikit-build-core
-    - pytorch 2.14.1 cpu*
-    - libtorch 2.14.1 cpu*
+    - pytorch ==2.14.1 cpu*
+    - libtorch ==2.14.1 cpu*
     - onednn
     - libhwy
     - mimalloc
@@ -29,6 +29,13 @@ requirements:
     - highfive
     - libdeflate
     - liblzf
+    - blosc
+    - zstd
+    - zlib-ng
+    - libzip
+    - libparquet
+    - libpng
+    - zlib
     - cairo
     - cli11
     - nlohmann_json

@@ -11,6 +11,14 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_definitions(settings INTERFACE HWY_DISABLE_PCLMUL_AES)
 endif()
 
+add_library(dependencies INTERFACE)
+target_include_directories(dependencies SYSTEM INTERFACE ${CAIRO_INCLUDE})
+target_compile_definitions(dependencies INTERFACE TISSUEFORMER_HDF5_PLUGINS="${HDF5_PLUGINS}")
+target_link_libraries(dependencies INTERFACE
+  libtorch DNNL::dnnl hwy::hwy mimalloc OpenMP::OpenMP_CXX HighFive::HighFive nanoflann::nanoflann
+  libdeflate::libdeflate_shared OpenSSL::Crypto PNG::PNG ${CAIRO_LIBRARY} ${FORMAT_LIBRARIES}
+  ${CMAKE_DL_LIBS})
+
 # What the CLI needs before it loads the library.
 set(option_sources
   commands/options.cpp runtime/files.cpp runtime/options.cpp runtime/text.cpp)
@@ -36,13 +44,7 @@ list(FILTER sources EXCLUDE REGEX "^cli/")
 list(REMOVE_ITEM sources ${option_sources})
 add_library(library SHARED ${sources} $<TARGET_OBJECTS:options>)
 set_target_properties(library PROPERTIES OUTPUT_NAME tissueformer)
-target_include_directories(library SYSTEM PRIVATE ${CAIRO_INCLUDE})
-target_compile_definitions(library PRIVATE TISSUEFORMER_HDF5_PLUGINS="${HDF5_PLUGINS}")
-target_link_libraries(library
-  PUBLIC settings
-  PRIVATE libtorch DNNL::dnnl hwy::hwy mimalloc OpenMP::OpenMP_CXX HighFive::HighFive
-          nanoflann::nanoflann libdeflate::libdeflate_shared OpenSSL::Crypto
-          ${CAIRO_LIBRARY} ${LZF_LIBRARY} ${CMAKE_DL_LIBS})
+target_link_libraries(library PUBLIC settings PRIVATE dependencies)
 # These have the loops that the compiler must vectorise.
 file(GLOB hot_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kernels/cpu/simd_*.cpp)
 set_source_files_properties(${hot_sources} cells/groups.cpp data/matrix.cpp stats/logistic.cpp

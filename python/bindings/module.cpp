@@ -96,9 +96,13 @@ class HeldAnnotations final : public Annotations {
 };
 
 nb::tuple run(const std::string& command, const std::string& options, const nb::list& inputs,
-              nb::handle console) {
+              const nb::list& objects, nb::handle console) {
   PythonConsole messages(console);
-  Request request{command, Json::parse(options), {}, &messages};
+  Request request{command, Json::parse(options), {}, {}, &messages};
+  for (const nb::handle object : objects) {
+    const auto source = wrap_source(object);
+    request.objects[source->name()] = source;
+  }
   int64_t rows = 0;
   bool all_objects = true;
   for (const nb::handle input : inputs) {

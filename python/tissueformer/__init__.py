@@ -14,12 +14,13 @@ from . import pl
 from ._core import VERSION as __version__
 from ._core import InputError
 from ._model import Model
-from ._verbs import evaluate, inspect, map, predict, simulate, train
+from ._verbs import convert, evaluate, inspect, map, predict, simulate, train
 
 __all__ = [
     "InputError",
     "Model",
     "__version__",
+    "convert",
     "evaluate",
     "inspect",
     "map",

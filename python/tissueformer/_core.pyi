@@ -13,7 +13,12 @@ class InputError(ValueError): ...
 
 def reference() -> str: ...
 def run(
-    command: str, options: str, inputs: list[str | AnnDataSource], console: Console, /
+    command: str,
+    options: str,
+    inputs: list[str | AnnDataSource],
+    objects: list[AnnDataSource],
+    console: Console,
+    /,
 ) -> tuple[str, tuple[dict[str, Column], dict[str, NDArray[Any]], str]]: ...
 def map_data(
     source: AnnDataSource, options: str, /

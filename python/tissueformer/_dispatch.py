@@ -35,6 +35,10 @@ def encode_options(options: dict[str, Any]) -> str:
     return json.dumps(options, default=plain, allow_nan=False)
 
 
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
 def _library_input(item: Any, name: str, spool: Path | None) -> str | AnnDataSource:
     if isinstance(item, str | os.PathLike):
         return os.path.expanduser(item)
@@ -79,14 +83,20 @@ def _result(command: str, data: dict[str, Any], output: Any) -> Any:
             metrics = pd.DataFrame(data.pop("metrics"))
             metrics.attrs.update(data)
             return metrics
-        case "map":
+        case "convert" | "map":
             return Path(output)
     return None
 
 
 def _call(command: str, options: dict[str, Any]) -> Any:
-    data = options.pop("data", [])
-    items = list(data) if isinstance(data, list | tuple) else [data]
+    items = _listed(options.pop("data", []))
+    queries = [
+        _library_input(item, f"query{number}", None)
+        for number, item in enumerate(_listed(options.get("query")), 1)
+    ]
+    objects = [query for query in queries if isinstance(query, AnnDataSource)]
+    if queries:
+        options["query"] = [query if isinstance(query, str) else query.name for query in queries]
     with ExitStack() as cleanup:
         scratch = Path(tempfile.mkdtemp(prefix="tissueformer-"))
         cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
@@ -99,7 +109,9 @@ def _call(command: str, options: dict[str, Any]) -> Any:
             _library_input(item, "adata" if len(items) == 1 else f"adata{number}", spool)
             for number, item in enumerate(items, 1)
         ]
-        text, (obs, obsm, uns) = _core.run(command, encode_options(options), inputs, Console())
+        text, (obs, obsm, uns) = _core.run(
+            command, encode_options(options), inputs, objects, Console()
+        )
         if obs or obsm:
             _annotate(items, obs, obsm, uns)
         result = _result(command, json.loads(text), output)

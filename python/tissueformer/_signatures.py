@@ -12,6 +12,7 @@ COMMANDS: dict[str, dict[str, Any]] = {spec["name"]: spec for spec in json.loads
 # The type and meaning of what each function returns.
 RESULTS = {
     "inspect": ("dict[str, Any]", "What ``inspect --json`` prints."),
+    "convert": ("Path", "The file."),
     "simulate": ("list[Path]", "The files, one a brain."),
     "train": ("Model", "The model. Without ``output`` its folder is temporary."),
     "predict": ("None", "Without ``output``, the results are added to the AnnData objects."),
@@ -31,8 +32,10 @@ _INPUTS = {
 def _type_of(option: dict[str, Any]) -> str:
     if option["form"] == "value_optional":
         return "bool | StrPath"
+    if option["value_name"] == "INPUT":
+        return _INPUTS["many"][0]
     if option["value_name"] in ("FILE", "DIR", "MODEL"):
-        return "StrPath"
+        return "StrPath | Sequence[StrPath]" if option["type"] == "list" else "StrPath"
     if option["choices"]:
         return f"Literal{json.dumps(option['choices'])}"
     return "str | Sequence[str]" if option["type"] == "list" else str(option["type"])

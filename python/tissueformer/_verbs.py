@@ -3,6 +3,7 @@
 from ._dispatch import make_verb
 
 inspect = make_verb("inspect")
+convert = make_verb("convert")
 simulate = make_verb("simulate")
 train = make_verb("train")
 predict = make_verb("predict")

@@ -21,6 +21,12 @@ def inspect(
         "auto", "counts", "linear", "log", "log2", "log10", "sqrt", "scaled"
     ] = "auto",
     exclude_genes: str | Sequence[str] | None = None,
+    gene_map: StrPath | None = None,
+    obs: StrPath | Sequence[StrPath] | None = None,
+    regions: StrPath | Sequence[StrPath] | None = None,
+    um_per_px: float | None = None,
+    bin_um: float | None = None,
+    rows: Literal["auto", "cells", "genes"] = "auto",
     coords: str = "spatial",
     section: str | None = None,
     donor: str | None = None,
@@ -41,6 +47,20 @@ def inspect(
         What was done to the values. Logs are of 1 + x; scaled values are used as they are.
     exclude_genes
         Genes to leave out, separated by commas.
+    gene_map
+        A table of two columns that renames genes, such as to their orthologues.
+    obs
+        A table whose columns are joined to the cells by id. Give it once, or once for each
+        input.
+    regions
+        GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
+        for each input.
+    um_per_px
+        The size of the polygons' pixels, when positions are in microns.
+    bin_um
+        Which of Visium HD's bins to read, by their width in microns. Default: 8.
+    rows
+        What the rows of a count table are.
     coords
         Positions: an obsm key, or obs columns as x,y or x,y,z.
     section
@@ -62,6 +82,55 @@ def inspect(
     -------
     dict[str, Any]
         What ``inspect --json`` prints.
+    """
+
+def convert(
+    data: Input | Sequence[Input],
+    *,
+    output: StrPath,
+    obs: StrPath | Sequence[StrPath] | None = None,
+    regions: StrPath | Sequence[StrPath] | None = None,
+    um_per_px: float | None = None,
+    bin_um: float | None = None,
+    rows: Literal["auto", "cells", "genes"] = "auto",
+    coords: str = "spatial",
+    threads: int | None = None,
+    quiet: bool = False,
+    config: StrPath | None = None,
+) -> Path:
+    """Write inputs of any format as one .h5ad file.
+
+    Parameters
+    ----------
+    data
+        AnnData objects or paths: one, or a list.
+    output
+        The .h5ad file to write.
+    obs
+        A table whose columns are joined to the cells by id. Give it once, or once for each
+        input.
+    regions
+        GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
+        for each input.
+    um_per_px
+        The size of the polygons' pixels, when positions are in microns.
+    bin_um
+        Which of Visium HD's bins to read, by their width in microns. Default: 8.
+    rows
+        What the rows of a count table are.
+    coords
+        Positions: an obsm key, or obs columns as x,y or x,y,z.
+    threads
+        Threads to use. Default: all cores.
+    quiet
+        Print only warnings and errors.
+    config
+        A TOML file of options. Options given directly override it.
+
+    Returns
+    -------
+    Path
+        The file.
     """
 
 def simulate(
@@ -104,6 +173,7 @@ def train(
     *,
     label: str,
     output: StrPath | None = None,
+    query: Input | Sequence[Input] | None = None,
     preset: Literal["default", "paper"] = "default",
     group_size: int = 32,
     steps: int | None = None,
@@ -116,6 +186,12 @@ def train(
         "auto", "counts", "linear", "log", "log2", "log10", "sqrt", "scaled"
     ] = "auto",
     exclude_genes: str | Sequence[str] | None = None,
+    gene_map: StrPath | None = None,
+    obs: StrPath | Sequence[StrPath] | None = None,
+    regions: StrPath | Sequence[StrPath] | None = None,
+    um_per_px: float | None = None,
+    bin_um: float | None = None,
+    rows: Literal["auto", "cells", "genes"] = "auto",
     coords: str = "spatial",
     section: str | None = None,
     donor: str | None = None,
@@ -137,6 +213,9 @@ def train(
         The obs column to learn. Cells without a value give context only.
     output
         The model folder to write.
+    query
+        Data of another panel that the model is meant for: only genes that it has too are used.
+        May be repeated.
     preset
         default is small, fast and the more accurate; paper is the published transformer.
     group_size
@@ -157,6 +236,20 @@ def train(
         What was done to the values. Logs are of 1 + x; scaled values are used as they are.
     exclude_genes
         Genes to leave out, separated by commas.
+    gene_map
+        A table of two columns that renames genes, such as to their orthologues.
+    obs
+        A table whose columns are joined to the cells by id. Give it once, or once for each
+        input.
+    regions
+        GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
+        for each input.
+    um_per_px
+        The size of the polygons' pixels, when positions are in microns.
+    bin_um
+        Which of Visium HD's bins to read, by their width in microns. Default: 8.
+    rows
+        What the rows of a count table are.
     coords
         Positions: an obsm key, or obs columns as x,y or x,y,z.
     section
@@ -197,6 +290,12 @@ def predict(
         "auto", "counts", "linear", "log", "log2", "log10", "sqrt", "scaled"
     ] = "auto",
     exclude_genes: str | Sequence[str] | None = None,
+    gene_map: StrPath | None = None,
+    obs: StrPath | Sequence[StrPath] | None = None,
+    regions: StrPath | Sequence[StrPath] | None = None,
+    um_per_px: float | None = None,
+    bin_um: float | None = None,
+    rows: Literal["auto", "cells", "genes"] = "auto",
     coords: str = "spatial",
     section: str | None = None,
     donor: str | None = None,
@@ -226,6 +325,20 @@ def predict(
         What was done to the values. Logs are of 1 + x; scaled values are used as they are.
     exclude_genes
         Genes to leave out, separated by commas.
+    gene_map
+        A table of two columns that renames genes, such as to their orthologues.
+    obs
+        A table whose columns are joined to the cells by id. Give it once, or once for each
+        input.
+    regions
+        GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
+        for each input.
+    um_per_px
+        The size of the polygons' pixels, when positions are in microns.
+    bin_um
+        Which of Visium HD's bins to read, by their width in microns. Default: 8.
+    rows
+        What the rows of a count table are.
     coords
         Positions: an obsm key, or obs columns as x,y or x,y,z.
     section
@@ -261,6 +374,7 @@ def evaluate(
     label: str,
     output: StrPath | None = None,
     hold_out: str | None = None,
+    query: Input | Sequence[Input] | None = None,
     folds: int | None = None,
     preset: Literal["default", "paper"] = "default",
     group_size: int = 32,
@@ -274,6 +388,12 @@ def evaluate(
         "auto", "counts", "linear", "log", "log2", "log10", "sqrt", "scaled"
     ] = "auto",
     exclude_genes: str | Sequence[str] | None = None,
+    gene_map: StrPath | None = None,
+    obs: StrPath | Sequence[StrPath] | None = None,
+    regions: StrPath | Sequence[StrPath] | None = None,
+    um_per_px: float | None = None,
+    bin_um: float | None = None,
+    rows: Literal["auto", "cells", "genes"] = "auto",
     coords: str = "spatial",
     section: str | None = None,
     donor: str | None = None,
@@ -298,6 +418,8 @@ def evaluate(
     hold_out
         Hold out each of its values in turn. Default: the donor, else the sample, else the
         section.
+    query
+        Labelled data, of any panel, to score on in place of folds. May be repeated.
     folds
         Pool the held-out values into this many folds.
     preset
@@ -320,6 +442,20 @@ def evaluate(
         What was done to the values. Logs are of 1 + x; scaled values are used as they are.
     exclude_genes
         Genes to leave out, separated by commas.
+    gene_map
+        A table of two columns that renames genes, such as to their orthologues.
+    obs
+        A table whose columns are joined to the cells by id. Give it once, or once for each
+        input.
+    regions
+        GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
+        for each input.
+    um_per_px
+        The size of the polygons' pixels, when positions are in microns.
+    bin_um
+        Which of Visium HD's bins to read, by their width in microns. Default: 8.
+    rows
+        What the rows of a count table are.
     coords
         Positions: an obsm key, or obs columns as x,y or x,y,z.
     section
@@ -354,6 +490,11 @@ def map(
     *,
     color: str,
     output: StrPath,
+    obs: StrPath | Sequence[StrPath] | None = None,
+    regions: StrPath | Sequence[StrPath] | None = None,
+    um_per_px: float | None = None,
+    bin_um: float | None = None,
+    rows: Literal["auto", "cells", "genes"] = "auto",
     coords: str = "spatial",
     section: str | None = None,
     donor: str | None = None,
@@ -372,6 +513,18 @@ def map(
         The obs column to show: labels or numbers.
     output
         The .png, .svg, .pdf or .html file to write.
+    obs
+        A table whose columns are joined to the cells by id. Give it once, or once for each
+        input.
+    regions
+        GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
+        for each input.
+    um_per_px
+        The size of the polygons' pixels, when positions are in microns.
+    bin_um
+        Which of Visium HD's bins to read, by their width in microns. Default: 8.
+    rows
+        What the rows of a count table are.
     coords
         Positions: an obsm key, or obs columns as x,y or x,y,z.
     section

@@ -169,6 +169,7 @@ Fit fit_model(const LabelledTissues& data, const FitContext& context) {
   fit.recipe = preset.recipe;
   fit.model.config = preset.model;
   fit.model.genes = data.genes;
+  fit.model.gene_aliases = data.gene_aliases;
   fit.model.classes = {{}, data.labels.levels, data.labels.integer_levels};
 
   if (context.options.validation > 0 && !(context.is_fold && fit.recipe.refit)) {

@@ -14,6 +14,7 @@ namespace tissueformer {
 /// for every row outside the tissues, so that held-out labels are out of reach.
 struct LabelledTissues {
   Names genes;
+  GeneNameMap gene_aliases;
   std::vector<Tissue> tissues;
   Factor labels;
   std::optional<Factor> donors;

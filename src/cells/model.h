@@ -16,6 +16,7 @@ struct Weights;
 struct Model {
   ModelConfig config;
   Names genes;
+  GeneNameMap gene_aliases;
   /// Only the levels are set.
   Factor classes;
   GeneStatistics statistics;

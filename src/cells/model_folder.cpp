@@ -27,8 +27,8 @@ constexpr auto kGeneFields =
 // Ties the weights to the parts of the configuration that give them their meaning.
 std::string checksum_of(const Model& model) {
   return Checksum()
-      .add(to_text({model.config, model.genes, model.classes.levels, model.classes.integer_levels,
-                    model.statistics.from_counts}))
+      .add(to_text({model.config, model.genes, model.gene_aliases, model.classes.levels,
+                    model.classes.integer_levels, model.statistics.from_counts}))
       .text();
 }
 
@@ -71,7 +71,8 @@ void save_model(const StoredModel& stored, const Path& folder) {
                        {"from_counts", model.statistics.from_counts},
                        {"architecture", model.config},
                        {"training", stored.training},
-                       {"genes", model.genes}};
+                       {"genes", model.genes},
+                       {"gene_aliases", model.gene_aliases}};
   write_file(folder / kConfigFile, to_text(config, 2) + "\n");
 }
 
@@ -101,6 +102,7 @@ StoredModel load_model(const Path& folder, const Hardware& hardware) {
     config.at("from_counts").get_to(model.statistics.from_counts);
     config.at("architecture").get_to(model.config);
     config.at("genes").get_to(model.genes);
+    config.at("gene_aliases").get_to(model.gene_aliases);
     stored.training = config.at("training");
     if (file.metadata["config_checksum"] != checksum_of(model)) {
       refuse("{} was edited, or belongs to other weights", kConfigFile);

@@ -261,21 +261,20 @@ std::shared_ptr<const Source> simulate_brain(int64_t seed, int64_t brain, int64_
     }
   });
 
-  SparseRows counts = join_rows(std::move(parts));
   const std::string name = std::format("brain{}", brain);
-  return std::make_shared<const MemorySource>(MemorySource::Content{
+  MemorySource::Content content{
       .name = name,
       .format = "simulated",
       .row_names = numbered(name + "_", cells, 1),
-      .matrix = Matrix::csr(kGenes, std::move(counts.offsets), Array(std::move(counts.indices)),
-                            Array(std::move(counts.values))),
       .var = {{"_index", {numbered("Gene", kGenes, 3)}}},
       .obs = {{"region", {numbered("Area ", kAreas, 2), std::move(areas)}},
               {"layer", {names_of(kLayers), std::move(layers)}},
               {"depth", {std::move(depths)}},
               {"cell_type", {names_of(cortex.types()), std::move(types)}},
               {"brain", {Names{name}, std::vector<int32_t>(cells)}}},
-      .obsm = {{"spatial", {{"0", {std::move(x)}}, {"1", {std::move(y)}}}}}});
+      .obsm = {{"spatial", {{"0", {std::move(x)}}, {"1", {std::move(y)}}}}}};
+  content.set_matrix("X", to_matrix(join_rows(std::move(parts)), kGenes));
+  return std::make_shared<const MemorySource>(std::move(content));
 }
 
 }  // namespace tissueformer

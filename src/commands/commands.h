@@ -10,7 +10,11 @@ namespace tissueformer {
 
 /// What every command gets beside its options.
 struct Run {
+  /// The inputs, and after them the queries.
   Sources sources;
+  size_t query_count = 0;
+  /// Every file and folder that the run reads.
+  std::vector<Path> files;
   Annotations* in_place = nullptr;
   /// The version, command, options and inputs, for outputs to keep.
   Json record;
@@ -23,6 +27,7 @@ struct Run {
 };
 
 Response inspect(const InspectOptions& options, const Run& run);
+Response convert(const ConvertOptions& options, const Run& run);
 Response simulate(const SimulateOptions& options, const Run& run);
 Response train(const TrainOptions& options, const Run& run);
 Response predict(const PredictOptions& options, const Run& run);

@@ -53,6 +53,30 @@ Folds choose_folds(const EvaluateOptions& options, const Dataset& dataset,
   return {blocks.back().kind, splits_of(blocks.back())};
 }
 
+Folds query_fold(const Dataset& dataset, const LabelledTissues& data, size_t queries) {
+  const auto inputs = std::span(dataset.inputs()).last(queries);
+  Split split;
+  for (int64_t row = 0; row < dataset.row_count(); ++row) {
+    split.held_out.push_back(row >= inputs.front().first_row);
+    split.training.push_back(!split.held_out.back());
+  }
+  Names names;
+  for (const auto& input : inputs) names.push_back(input.short_name);
+  split.name = join(names, " + ");
+  for (const RowMask& side : {split.training, split.held_out}) {
+    if (data.select(side).labelled_count() == 0)
+      refuse("Both the inputs and --query need labelled cells.");
+  }
+  if (data.donors) {
+    const auto seen =
+        restricted_to(*data.donors, select_rows(data.tissues, split.training)).level_sizes();
+    for (int64_t row = inputs.front().first_row; row < dataset.row_count(); ++row) {
+      split.within_donor |= seen[data.donors->codes[row]] > 0;
+    }
+  }
+  return {"query", {split}};
+}
+
 Json metrics_row(const std::string& method, int64_t group_size, const Split& split,
                  const Confusion& confusion) {
   Json row = {{"method", method}, {"group_size", group_size}, {"fold", split.name}};
@@ -123,8 +147,10 @@ Response evaluate(const EvaluateOptions& options, const Run& run) {
   run.check_output(options.output);
   const FitContext context = prepare_fit(options);
   Dataset dataset = run.read(options.input);
-  const LabelledTissues data = read_labelled(dataset, options);
-  const Folds folds = choose_folds(options, dataset, data);
+  const LabelledTissues data = read_labelled(
+      dataset, options, dataset.shared_genes(std::span(run.sources).last(run.query_count)));
+  const Folds folds = run.query_count > 0 ? query_fold(dataset, data, run.query_count)
+                                          : choose_folds(options, dataset, data);
 
   Json rows = Json::array();
   Json curves;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "commands/commands.h"
 #include "data/roles.h"
@@ -80,11 +81,7 @@ std::string as_text(const Json& facts) {
   return text;
 }
 
-}  // namespace
-
-Response inspect(const InspectOptions& options, const Run& run) {
-  if (run.sources.size() > 1) refuse("inspect takes one input.");
-  const Source& source = *run.sources.front();
+Json describe(const Source& source, const InspectOptions& options) {
   const Names keys = source.matrix_keys();
   const std::string layer =
       options.input.layer == "X"
@@ -106,7 +103,29 @@ Response inspect(const InspectOptions& options, const Run& run) {
     facts["columns"][key] = describe_column(source.obs(key));
   facts["obsm"] = source.obsm_keys();
   add_layout(source, options.input, facts);
-  return {facts, options.json ? to_text(facts, 2) + "\n" : as_text(facts)};
+  return facts;
+}
+
+}  // namespace
+
+Response inspect(const InspectOptions& options, const Run& run) {
+  if (run.record["inputs"].size() > 1) refuse("inspect takes one input.");
+  Json samples;
+  Names texts;
+  int64_t cells = 0;
+  std::set<std::string> genes;
+  for (const auto& source : run.sources) {
+    texts.push_back(as_text(samples.emplace_back(describe(*source, options))));
+    cells += source->row_count();
+    for (const std::string& gene : row_texts(source->genes("X").front().column)) genes.insert(gene);
+  }
+  const Json facts = samples.size() == 1 ? samples.front()
+                                         : Json{{"input", run.record["inputs"][0]},
+                                                {"format", "sample sheet"},
+                                                {"n_obs", cells},
+                                                {"n_vars", genes.size()},
+                                                {"samples", samples}};
+  return {facts, options.json ? to_text(facts, 2) + "\n" : join(texts, "\n")};
 }
 
 }  // namespace tissueformer

@@ -99,7 +99,8 @@ void require_scale(const Dataset& dataset, bool from_counts, std::string_view re
   }
 }
 
-LabelledTissues read_labelled(Dataset& dataset, const TrainOptions& options) {
+LabelledTissues read_labelled(Dataset& dataset, const TrainOptions& options,
+                              const GenePanel& genes) {
   const Factor labels = dataset.factor(options.label, "--label");
   const bool from_counts = std::ranges::any_of(
       dataset.inputs(), [](const auto& input) { return input.scale != ValueScale::kScaled; });
@@ -107,8 +108,9 @@ LabelledTissues read_labelled(Dataset& dataset, const TrainOptions& options) {
   if (options.fit.preset == "paper") require_scale(dataset, true, "the paper's ranks");
 
   LabelledTissues data;
-  data.genes = dataset.shared_genes();
-  dataset.use_genes(data.genes, "the shared");
+  data.genes = genes.names;
+  data.gene_aliases = genes.aliases;
+  dataset.use_genes(genes, "the shared");
   data.tissues = dataset.tissues();
   dataset.report_unused_rows();
   if (data.tissues.empty()) {

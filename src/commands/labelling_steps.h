@@ -12,7 +12,8 @@
 namespace tissueformer {
 
 /// Reads the tissues with their labels, and refuses data that no model could learn from.
-LabelledTissues read_labelled(Dataset& dataset, const TrainOptions& options);
+LabelledTissues read_labelled(Dataset& dataset, const TrainOptions& options,
+                              const GenePanel& genes);
 
 /// Refuses an input whose values cannot be brought to a model's scale.
 void require_scale(const Dataset& dataset, bool from_counts, std::string_view reason);

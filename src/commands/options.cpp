@@ -42,17 +42,43 @@ OptionList options_of(ComputeOptions& o) {
   };
 }
 
-OptionList layout_options(InputOptions& o) {
+OptionList file_options(InputOptions& o) {
   return {
+      {"obs", &o.files.obs, "FILE",
+       "A table whose columns are joined to the cells by id. Give it once, or once for each "
+       "input."},
+      {"regions", &o.files.regions, "FILE",
+       "GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once for "
+       "each input."},
+      {"um_per_px",
+       &o.files.um_per_px,
+       "X",
+       "The size of the polygons' pixels, when positions are in microns.",
+       kOptional,
+       {},
+       1e-6},
+      {"bin_um", &o.files.bin_um, "X",
+       "Which of Visium HD's bins to read, by their width in microns. Default: 8."},
+      choice("rows", &o.files.rows, {"auto", "cells", "genes"},
+             "What the rows of a count table are."),
       {"coords", &o.coords, "KEY", "Positions: an obsm key, or obs columns as x,y or x,y,z."},
-      {"section", &o.section, "COLUMN",
-       "Neighbours never cross its values; none pools each input. Default: the first column named "
-       "for a library, section, slice, slide, core or sample."},
-      {"donor", &o.donor, "COLUMN",
-       "No split divides its values while there are enough of them; none ignores donors. Default: "
-       "the first column named for a donor, patient, animal, mouse or brain."},
-      {"subset", &o.subset, "COLUMN=A,B", "Use only cells with these values. May be repeated."},
   };
+}
+
+OptionList layout_options(InputOptions& o) {
+  return file_options(o) +
+         OptionList{
+             {"section", &o.section, "COLUMN",
+              "Neighbours never cross its values; none pools each input. Default: the first column "
+              "named "
+              "for a library, section, slice, slide, core or sample."},
+             {"donor", &o.donor, "COLUMN",
+              "No split divides its values while there are enough of them; none ignores donors. "
+              "Default: "
+              "the first column named for a donor, patient, animal, mouse or brain."},
+             {"subset", &o.subset, "COLUMN=A,B",
+              "Use only cells with these values. May be repeated."},
+         };
 }
 
 OptionList options_of(InputOptions& o) {
@@ -64,6 +90,8 @@ OptionList options_of(InputOptions& o) {
                     "they are."),
              {"exclude_genes", &o.exclude_genes, "LIST",
               "Genes to leave out, separated by commas."},
+             {"gene_map", &o.gene_map, "FILE",
+              "A table of two columns that renames genes, such as to their orthologues."},
          } +
          layout_options(o);
 }
@@ -125,6 +153,11 @@ OptionList options_of(InspectOptions& o) {
          options_of(o.run);
 }
 
+OptionList options_of(ConvertOptions& o) {
+  return OptionList{{"output", &o.output, "FILE", "The .h5ad file to write.", kRequired}} +
+         file_options(o.input) + options_of(o.run);
+}
+
 OptionList options_of(SimulateOptions& o) {
   return OptionList{
              {"output", &o.output, "DIR", "The folder for the brains' .h5ad files.", kRequired},
@@ -136,7 +169,10 @@ OptionList options_of(SimulateOptions& o) {
 }
 
 OptionList options_of(TrainOptions& o) {
-  return training_options(o, "MODEL", "The model folder to write.", {});
+  return training_options(o, "MODEL", "The model folder to write.",
+                          {{"query", &o.query, "INPUT",
+                            "Data of another panel that the model is meant for: only genes that it "
+                            "has too are used. May be repeated."}});
 }
 
 OptionList options_of(EvaluateOptions& o) {
@@ -145,6 +181,8 @@ OptionList options_of(EvaluateOptions& o) {
       {{"hold_out", &o.hold_out, "COLUMN",
         "Hold out each of its values in turn. Default: the donor, else the sample, else the "
         "section."},
+       {"query", &o.query, "INPUT",
+        "Labelled data, of any panel, to score on in place of folds. May be repeated."},
        count("folds", &o.folds, 2, 1000, "Pool the held-out values into this many folds.")});
 }
 
@@ -172,6 +210,7 @@ Json command_reference() {
   return {
       describe<InspectOptions>("inspect", "one",
                                "Describe an input, and how other commands would read it."),
+      describe<ConvertOptions>("convert", "many", "Write inputs of any format as one .h5ad file."),
       describe<SimulateOptions>("simulate", "none",
                                 "Write a labelled synthetic cortex, one file a brain."),
       describe<TrainOptions>("train", "many", "Learn a label from sections that have it."),

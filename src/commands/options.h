@@ -31,6 +31,12 @@ struct InspectOptions {
   RunOptions run;
 };
 
+struct ConvertOptions {
+  std::string output;
+  InputOptions input;
+  RunOptions run;
+};
+
 struct SimulateOptions {
   std::string output;
   int64_t brains = 4;
@@ -42,6 +48,7 @@ struct SimulateOptions {
 struct TrainOptions {
   std::string label;
   std::string output;
+  Names query;
   FitOptions fit;
   InputOptions input;
   ComputeOptions compute;
@@ -70,6 +77,7 @@ struct MapOptions {
 };
 
 OptionList options_of(InspectOptions& options);
+OptionList options_of(ConvertOptions& options);
 OptionList options_of(SimulateOptions& options);
 OptionList options_of(TrainOptions& options);
 OptionList options_of(EvaluateOptions& options);

@@ -79,7 +79,7 @@ Response predict(const PredictOptions& options, const Run& run) {
        counted(std::ssize(classes), "class"), counted(std::ssize(model.genes), "gene"));
 
   Dataset dataset = run.read(options.input);
-  dataset.use_genes(model.genes, "the model's");
+  dataset.use_genes({model.genes, model.gene_aliases}, "the model's");
   require_scale(dataset, model.statistics.from_counts,
                 model.statistics.from_counts ? "a model of counts" : "a model of scaled values");
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <variant>
@@ -19,6 +20,8 @@ struct Request {
   /// The options that the user gave, by name.
   Json options = Json::object();
   std::vector<std::variant<Path, std::shared_ptr<const Source>>> inputs;
+  /// Objects that options name in place of paths.
+  std::map<std::string, std::shared_ptr<const Source>> objects;
   Console* console = nullptr;
   /// Takes results for the inputs' rows when no output file is named.
   Annotations* in_place = nullptr;

@@ -3,6 +3,7 @@
 
 #include "commands/commands.h"
 #include "formats/hdf5.h"
+#include "formats/label_files.h"
 #include "formats/open.h"
 #include "nn/hardware.h"
 #include "runtime/error.h"
@@ -16,6 +17,36 @@ namespace fs = std::filesystem;
 // Of the record in uns, and with it the layout of the results that it describes.
 constexpr int kResultFormatVersion = 1;
 
+// Returns the inputs' names.
+Names open_inputs(const Request& request, const InputOptions& options, const Names& queries,
+                  Run& run) {
+  const FileOptions& files = options.files;
+  Names names;
+  for (const auto& input : request.inputs) {
+    const auto* path = std::get_if<Path>(&input);
+    const Sources opened =
+        path ? open_sources(*path, files) : Sources{std::get<std::shared_ptr<const Source>>(input)};
+    names.push_back(path ? path->string() : opened.front()->name());
+    run.sources.insert(run.sources.end(), opened.begin(), opened.end());
+  }
+  run.sources = join_region_files(join_obs_files(run.sources, files.obs), files.regions,
+                                  options.coords, files.um_per_px);
+  for (const std::string& query : queries) {
+    const Sources opened = request.objects.contains(query) ? Sources{request.objects.at(query)}
+                                                           : open_sources(query, files);
+    run.query_count += opened.size();
+    run.sources.insert(run.sources.end(), opened.begin(), opened.end());
+  }
+  run.files = {options.gene_map};
+  for (const auto& source : run.sources)
+    std::ranges::copy(source->files(), std::back_inserter(run.files));
+  const auto has_bins = [](const auto& source) { return source->format() == "Visium HD"; };
+  if (files.bin_um && std::ranges::none_of(run.sources, has_bins)) {
+    refuse("--bin-um chooses among Visium HD's bins, and no input is of Visium HD.");
+  }
+  return names;
+}
+
 template <class Options, Response (*kCommand)(const Options&, const Run&)>
 Response dispatch(const Request& request) {
   Options options;
@@ -25,13 +56,12 @@ Response dispatch(const Request& request) {
   const ComputeScope compute(options.run.threads);
   const Hdf5Session hdf5;
 
-  Run run{.sources = {}, .in_place = request.in_place, .record = {}};
+  Run run{.in_place = request.in_place};
   Names names;
-  for (const auto& input : request.inputs) {
-    const auto* path = std::get_if<Path>(&input);
-    run.sources.push_back(path ? open_source(*path)
-                               : std::get<std::shared_ptr<const Source>>(input));
-    names.push_back(run.sources.back()->name());
+  if constexpr (requires { options.input; }) {
+    Names queries;
+    if constexpr (requires { options.query; }) queries = options.query;
+    names = open_inputs(request, options.input, queries, run);
   }
   if (names.empty() && request.command != "simulate") refuse("{} needs an input.", request.command);
   run.record = {{"version", kVersion},
@@ -48,12 +78,15 @@ void Run::check_output(const Path& output) const {
   std::error_code absent;
   for (Path place = fs::weakly_canonical(fs::absolute(output)); place.has_relative_path();
        place = place.parent_path()) {
-    for (const auto& source : sources) {
-      if (fs::equivalent(place, source->name(), absent)) {
-        refuse("{}: the output would overwrite the input {}. Choose another name.", output.string(),
-               source->name());
+    for (const Path& file : files) {
+      if (fs::equivalent(place, file, absent)) {
+        refuse(
+            "{}: the output would overwrite the input {}, or lie within it. Choose another name.",
+            output.string(), file.string());
       }
     }
+    // A new file may go into an instrument's folder.
+    if (!fs::exists(output)) break;
   }
 }
 
@@ -68,6 +101,7 @@ std::string Run::output_format(const Path& output, const Names& allowed) const {
 
 Dataset Run::read(const InputOptions& options) const {
   GeneRules rules;
+  if (!options.gene_map.empty()) rules.renamed = read_gene_map(options.gene_map);
   for (const std::string& list : options.exclude_genes) {
     std::ranges::move(split(list, ','), std::back_inserter(rules.excluded));
   }
@@ -77,6 +111,7 @@ Dataset Run::read(const InputOptions& options) const {
 void tissueformer_run(const Request& request, Response& response) {
   static const std::map<std::string, Response (*)(const Request&)> commands = {
       {"inspect", dispatch<InspectOptions, inspect>},
+      {"convert", dispatch<ConvertOptions, convert>},
       {"simulate", dispatch<SimulateOptions, simulate>},
       {"train", dispatch<TrainOptions, train>},
       {"predict", dispatch<PredictOptions, predict>},

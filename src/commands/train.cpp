@@ -62,8 +62,11 @@ Response train(const TrainOptions& options, const Run& run) {
   run.check_output(options.output);
   check_model_destination(options.output);
   const FitContext context = prepare_fit(options);
-  Dataset dataset = run.read(options.input);
-  const LabelledTissues data = read_labelled(dataset, options);
+  Run reference = run;
+  reference.sources.resize(run.sources.size() - run.query_count);
+  Dataset dataset = reference.read(options.input);
+  const LabelledTissues data = read_labelled(
+      dataset, options, dataset.shared_genes(std::span(run.sources).last(run.query_count)));
   const Fit fit = fit_model(data, context);
 
   Json training = run_facts(run, context.hardware, fit.seconds);

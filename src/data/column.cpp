@@ -14,11 +14,6 @@ namespace {
 
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
-bool spells_missing(const std::string& text) {
-  static constexpr std::array kSpellings = {"", "nan", "NaN", "NA", "N/A", "<NA>", "#N/A", "None"};
-  return std::ranges::find(kSpellings, text) != kSpellings.end();
-}
-
 bool is_whole(double value) {
   return value == std::floor(value) && std::abs(value) < 0x1p53;
 }
@@ -183,6 +178,25 @@ int64_t Column::size() const {
 std::string Column::kind() const {
   static constexpr std::array kKinds = {"text", "integer", "real", "boolean"};
   return codes ? "categorical" : kKinds[values.index()];
+}
+
+bool spells_missing(std::string_view text) {
+  static constexpr std::array kSpellings = {"", "nan", "NaN", "NA", "N/A", "<NA>", "#N/A", "None"};
+  return std::ranges::find(kSpellings, text) != kSpellings.end();
+}
+
+Column::Values to_values(const Array& numbers) {
+  return numbers.visit([]<class T>(std::span<const T> values) -> Column::Values {
+    if constexpr (std::is_integral_v<T>) {
+      const auto fits = [](T value) { return std::in_range<int64_t>(value); };
+      if (std::ranges::all_of(values, fits)) return Column::Integers(values.begin(), values.end());
+      Names texts;
+      for (const T value : values) texts.push_back(std::to_string(value));
+      return texts;
+    } else {
+      return Column::Reals(values.begin(), values.end());
+    }
+  });
 }
 
 Names to_names(const Column::Values& values) {

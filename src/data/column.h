@@ -52,6 +52,12 @@ struct NamedColumn {
 
 using Table = std::vector<NamedColumn>;
 
+/// Whether text is blank, or a spelling of "missing" that R, pandas or Excel writes.
+bool spells_missing(std::string_view text);
+
+/// Whole numbers stay whole. Those beyond 63 bits, which are ids, become text.
+Column::Values to_values(const Array& numbers);
+
 /// Each value as text. Whole numbers have no decimal point, whatever their type.
 Names to_names(const Column::Values& values);
 
@@ -59,7 +65,7 @@ Names to_names(const Column::Values& values);
 Names row_texts(Column column);
 
 /// The levels in use, trimmed and in natural order, so that they do not depend on how the column
-/// was stored. Blank text and the spellings of "missing" that R and pandas write are no level.
+/// was stored. Text that spells "missing" is no level.
 Factor to_factor(const Column& column);
 
 /// The values as numbers, with NaN where missing; nothing if some text is not a number.

@@ -27,14 +27,22 @@ Names some_names(const Table& var) {
   return names;
 }
 
+std::string species_note(const Table& var, const Names& wanted) {
+  const std::string own = likely_species(row_texts(var.front().column));
+  const std::string other = likely_species(wanted);
+  if (own.empty() || other.empty() || own == other) return "";
+  return std::format(" The species may differ: its names look {}, and the others {}.", own, other);
+}
+
 void describe(const Dataset::Input& input) {
   const Layout& layout = input.layout;
   std::string sections = counted(std::ssize(layout.sections), "section");
   if (layout.sections.size() > 1) sections += " by " + join(layout.section_columns, " and ");
   if (!layout.donor_column.empty()) sections += ", donors by " + layout.donor_column;
-  info("{}: {} x {} in {} ({}), positions in {}, {}", input.source->name(),
-       counted(input.source->row_count(), "cell"), counted(input.var.front().column.size(), "gene"),
-       input.matrix_key, name_of(input.scale), layout.coordinates_origin, sections);
+  info("{}: {}, {} x {} in {} ({}), positions in {}, {}", input.source->name(),
+       input.source->format(), counted(input.source->row_count(), "cell"),
+       counted(input.var.front().column.size(), "gene"), input.matrix_key, name_of(input.scale),
+       layout.coordinates_origin, sections);
 }
 
 // Refuses values that the scale cannot hold, and says whether any matched gene has one.
@@ -154,29 +162,48 @@ Factor Dataset::sections() const {
   return all;
 }
 
-Names Dataset::shared_genes() const {
+GenePanel Dataset::shared_genes(std::span<const std::shared_ptr<const Source>> queries) const {
+  std::vector<std::pair<const Source*, Table>> tables;
+  for (const Input& input : inputs_) tables.emplace_back(input.source.get(), input.var);
+  for (const auto& query : queries) {
+    const std::string key = match_key(query->matrix_keys(), inputs_.front().matrix_key);
+    tables.emplace_back(query.get(), query->genes(key.empty() ? "X" : key));
+  }
+  constexpr int64_t kFewestSharedWithQuery = 10;
   Names genes = gene_list(inputs_.front().var, gene_rules_);
+  GeneRules rules = gene_rules_;
+  for (const auto& [source, var] : tables) rules.aliases.merge(find_aliases(var, genes));
   int64_t narrowest = std::ssize(genes);
-  for (const Input& input : inputs_) {
-    const GeneMatch match = match_genes(input.var, genes, gene_rules_);
+  for (const auto& [source, var] : tables) {
+    const GeneMatch match = match_genes(var, genes, rules);
     Names kept;
     for (size_t gene = 0; gene < genes.size(); ++gene) {
       if (match.present[gene]) kept.push_back(genes[gene]);
     }
-    narrowest = std::min(narrowest, std::ssize(gene_list(input.var, gene_rules_)));
-    if (!covers_enough(std::ssize(kept), narrowest)) {
+    narrowest = std::min(narrowest, std::ssize(gene_list(var, gene_rules_)));
+    // Whole transcriptomes often list only the genes that a section detected, so they lose more.
+    const bool is_query =
+        std::ranges::count(queries, source, [](const auto& query) { return query.get(); }) > 0;
+    const bool lenient =
+        is_query ? std::ssize(kept) >= kFewestSharedWithQuery : kept.size() >= 3000;
+    if (!lenient && !covers_enough(std::ssize(kept), narrowest)) {
       refuse(
           "{}: it shares only {} with the inputs before it. Its genes are named like {}, and "
-          "theirs like {}. Give inputs of one panel and species.",
-          input.source->name(), counted(std::ssize(kept), "gene"),
-          join(some_names(input.var), ", "), listing(genes, 4));
+          "theirs like {}.{} "
+          "Give inputs of one panel, or rename genes with --gene-map.",
+          source->name(), counted(std::ssize(kept), "gene"), join(some_names(var), ", "),
+          listing(genes, 4), species_note(var, genes));
     }
     genes = std::move(kept);
   }
-  return genes;
+  std::erase_if(rules.aliases,
+                [&](const auto& pair) { return !std::ranges::binary_search(genes, pair.second); });
+  return {genes, rules.aliases};
 }
 
-void Dataset::use_genes(const Names& genes, std::string_view whose) {
+void Dataset::use_genes(const GenePanel& panel, std::string_view whose) {
+  const Names& genes = panel.names;
+  gene_rules_.aliases = panel.aliases;
   for (Input& input : inputs_) {
     input.genes = std::make_shared<const GeneMatch>(match_genes(input.var, genes, gene_rules_));
     const GeneMatch& match = *input.genes;
@@ -185,13 +212,24 @@ void Dataset::use_genes(const Names& genes, std::string_view whose) {
     for (size_t gene = 0; gene < genes.size(); ++gene) {
       if (!match.present[gene]) missing.push_back(genes[gene]);
     }
+    Names dates = row_texts(input.var.front().column);
+    std::erase_if(dates, std::not_fn(is_date));
+    if (!dates.empty()) {
+      warn(
+          "{}: a spreadsheet has turned these gene names into dates: {}. --gene-map can restore "
+          "them.",
+          name, listing(dates));
+    }
     if (!covers_enough(match.present_count(), std::ssize(genes))) {
       refuse(
           "{}: it has only {} of {} {} genes, and two thirds are needed. It lacks {}; its own are "
-          "named like {}. Check the panel and the species, or train on the genes that both have.",
+          "named like {}.{} "
+          "Rename them with --gene-map, or train for this panel with --query.",
           name, match.present_count(), whose, genes.size(), listing(missing, 4),
-          join(some_names(input.var), ", "));
+          join(some_names(input.var), ", "), species_note(input.var, genes));
     }
+    info("{}: it has {} of {} {} genes ({}%)", name, match.present_count(), whose, genes.size(),
+         100 * match.present_count() / std::ssize(genes));
     if (!missing.empty()) {
       warn("{}: {} of {} {} genes are missing: {}.", name, missing.size(), whose, genes.size(),
            listing(missing));
@@ -202,8 +240,10 @@ void Dataset::use_genes(const Names& genes, std::string_view whose) {
            counted(match.summed_columns, "column"));
     }
     if (match.matched_by_case > 0) {
-      warn("{}: {} matched only in another letter case, as human and mouse names do.", name,
-           counted(match.matched_by_case, "gene"));
+      warn(
+          "{}: {} matched only in another letter case.{} Between species, give orthologues with "
+          "--gene-map.",
+          name, counted(match.matched_by_case, "gene"), species_note(input.var, genes));
     }
   }
 }

@@ -43,11 +43,12 @@ class Dataset {
   Factor sections() const;
   std::vector<PlacedSection> placed_sections() const;
 
-  /// The genes that all inputs have, sorted.
-  Names shared_genes() const;
+  /// The genes that all inputs and `queries` have. Queries, which may be among the inputs, can be
+  /// of other platforms, and so may share only a few.
+  GenePanel shared_genes(std::span<const std::shared_ptr<const Source>> queries) const;
   /// Chooses the genes that tissues are read over, prints how they match, and refuses an input
   /// that lacks too many. `whose` is such as "the model's".
-  void use_genes(const Names& genes, std::string_view whose);
+  void use_genes(const GenePanel& panel, std::string_view whose);
 
   /// Reads the matrices a few sections at a time, and hands over each section that has a cell.
   void for_each_tissue(const std::function<void(const Tissue&)>& use);

@@ -1,7 +1,9 @@
 #include "data/genes.h"
 
 #include <algorithm>
+#include <regex>
 #include <set>
+#include <unordered_map>
 #include <utility>
 
 namespace tissueformer {
@@ -16,8 +18,12 @@ Names column_names(const Column& column, const GeneRules& rules) {
   Names names = row_texts(column);
   for (size_t i = 0; i < names.size(); ++i) {
     const std::string own = without_version(trimmed(std::exchange(names[i], "")));
-    const auto renamed = rules.renamed.find(own);
-    const std::string& name = renamed == rules.renamed.end() ? own : renamed->second;
+    const auto changed = [](const GeneNameMap& changes,
+                            const std::string& name) -> const std::string& {
+      const auto found = changes.find(name);
+      return found == changes.end() ? name : found->second;
+    };
+    const std::string& name = changed(rules.aliases, changed(rules.renamed, own));
     if (!excluded.contains(lower_case(own)) && !excluded.contains(lower_case(name)))
       names[i] = name;
   }
@@ -55,21 +61,88 @@ int64_t GeneMatch::present_count() const {
   return std::count(present.begin(), present.end(), true);
 }
 
-std::string without_version(const std::string& name) {
+bool is_ensembl_id(const std::string& name) {
   constexpr size_t kIdDigits = 11;
   constexpr const char* kDigits = "0123456789";
+  const size_t end = std::min(name.find('.'), name.size());
   const size_t first_digit = name.find_first_of(kDigits);
-  const size_t dot = name.find('.');
-  const bool versioned_id = name.starts_with("ENS") && dot != std::string::npos &&
-                            dot == first_digit + kIdDigits &&
-                            name.find_first_not_of(kDigits, first_digit) == dot &&
-                            name.find_first_not_of(kDigits, dot + 1) == std::string::npos;
-  return versioned_id ? name.substr(0, dot) : name;
+  return name.starts_with("ENS") && first_digit < end && end - first_digit == kIdDigits &&
+         name.find_first_not_of(kDigits, first_digit) >= end &&
+         name.find_first_not_of(kDigits, end + 1) == std::string::npos;
+}
+
+std::string without_version(const std::string& name) {
+  return is_ensembl_id(name) ? name.substr(0, name.find('.')) : name;
+}
+
+bool is_control(const std::string& name) {
+  const std::string lower = lower_case(name);
+  return std::ranges::any_of(std::array{"blank", "negprb", "negcontrol", "negprobe", "negative",
+                                        "systemcontrol", "falsecode", "unassignedcodeword",
+                                        "deprecatedcodeword", "intergenic_region", "antisense_"},
+                             [&](const char* prefix) { return lower.starts_with(prefix); }) &&
+         // The fruit fly has a gene called "blanks".
+         lower != "blanks";
+}
+
+bool is_date(const std::string& name) {
+  static const std::regex date(
+      R"(\d{1,2}[-. ]+(jan|feb|mar|mrz|apr|sep|oct|okt|nov|dec|dez)[a-z]*([- ]\d+)?|)"
+      R"((feb|mar|apr|sep|oct|nov|dec)[- ]\d\d|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}( 00:00.*)?)",
+      std::regex::icase);
+  return name.size() < 24 && name.find_first_of("-/. ") != std::string::npos &&
+         std::regex_match(name, date);
+}
+
+std::string likely_species(const Names& genes) {
+  size_t human = 0;
+  size_t mouse = 0;
+  for (const std::string& gene : genes) {
+    if (is_ensembl_id(gene)) {
+      human += gene.starts_with("ENSG0") ? 1 : 0;
+      mouse += gene.starts_with("ENSMUSG") ? 1 : 0;
+    } else if (gene.size() > 2 && std::isupper(static_cast<unsigned char>(gene[0])) != 0) {
+      human += std::ranges::none_of(gene, [](unsigned char c) { return std::islower(c); }) ? 1 : 0;
+      mouse += gene.substr(1) == lower_case(gene.substr(1)) &&
+                       std::islower(static_cast<unsigned char>(gene[1])) != 0
+                   ? 1
+                   : 0;
+    }
+  }
+  return 3 * human > 2 * genes.size() ? "human" : 3 * mouse > 2 * genes.size() ? "mouse" : "";
+}
+
+GeneNameMap find_aliases(const Table& var, const Names& genes) {
+  Names ids;
+  Names symbols;
+  for (const auto& [key, column] : var) {
+    if (!std::holds_alternative<Names>(column.values)) continue;
+    Names names = column_names(column, {});
+    const std::string lower = lower_case(key);
+    const bool may_be_symbols = &key == &var.front().name ||
+                                lower.find("symbol") != std::string::npos ||
+                                lower.find("name") != std::string::npos || lower == "gene";
+    if (2 * std::ranges::count_if(names, is_ensembl_id) > std::ssize(names)) {
+      if (ids.empty()) ids = std::move(names);
+    } else if (symbols.empty() && may_be_symbols) {
+      symbols = std::move(names);
+    }
+  }
+  const std::set<std::string> wanted(genes.begin(), genes.end());
+  GeneNameMap aliases;
+  for (size_t i = 0; i < std::min(ids.size(), symbols.size()); ++i) {
+    if (spells_missing(ids[i]) || spells_missing(symbols[i]) ||
+        wanted.contains(ids[i]) == wanted.contains(symbols[i]))
+      continue;
+    wanted.contains(ids[i]) ? aliases.try_emplace(symbols[i], ids[i])
+                            : aliases.try_emplace(ids[i], symbols[i]);
+  }
+  return aliases;
 }
 
 Names gene_list(const Table& var, const GeneRules& rules) {
   Names genes = column_names(var.front().column, rules);
-  std::erase(genes, "");
+  std::erase_if(genes, [](const std::string& name) { return name.empty() || is_control(name); });
   std::ranges::sort(genes);
   genes.erase(std::ranges::unique(genes).begin(), genes.end());
   return genes;

@@ -1,18 +1,29 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "data/column.h"
 
 namespace tissueformer {
 
-/// The user's changes to gene names, applied to each input before matching.
+using GeneNameMap = std::map<std::string, std::string>;
+
+/// Changes to gene names, applied to each input before matching.
 struct GeneRules {
-  std::unordered_map<std::string, std::string> renamed;
+  /// The user's.
+  GeneNameMap renamed;
+  /// Other names of the wanted genes: their ids if they go by symbols, and the reverse.
+  GeneNameMap aliases;
   Names excluded;
+};
+
+struct GenePanel {
+  /// Sorted.
+  Names names;
+  GeneNameMap aliases;
 };
 
 /// How the columns of one input's matrix feed a list of genes.
@@ -28,6 +39,17 @@ struct GeneMatch {
 
   int64_t present_count() const;
 };
+
+bool is_ensembl_id(const std::string& name);
+/// By the names that instruments give their control probes and blanks.
+bool is_control(const std::string& name);
+/// Such as "1-Mar", which Excel makes of MARCH1.
+bool is_date(const std::string& name);
+/// "human" or "mouse" if most of the ids or symbols are spelled so; else empty.
+std::string likely_species(const Names& genes);
+
+/// For each of `genes` that a `var` table gives both a symbol and an id, its other name.
+GeneNameMap find_aliases(const Table& var, const Names& genes);
 
 /// "ENSG00000141510.17" loses its version. "AC000068.10", a symbol, stays whole.
 std::string without_version(const std::string& name);

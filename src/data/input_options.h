@@ -1,12 +1,24 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "runtime/text.h"
 
 namespace tissueformer {
 
-/// How to read inputs. commands/options.cpp documents each field.
+// commands/options.cpp documents each field of these.
+
+/// How to open files.
+struct FileOptions {
+  std::string rows = "auto";
+  std::optional<double> bin_um;
+  Names obs;
+  Names regions;
+  std::optional<double> um_per_px;
+};
+
+/// How to read inputs.
 struct InputOptions {
   std::string layer = "X";
   std::string value_scale = "auto";
@@ -15,6 +27,8 @@ struct InputOptions {
   std::string donor;
   Names subset;
   Names exclude_genes;
+  std::string gene_map;
+  FileOptions files;
 };
 
 }  // namespace tissueformer

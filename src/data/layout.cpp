@@ -39,7 +39,8 @@ void apply_subset(const Source& source, const std::string& rule, std::vector<Row
 
 void divide(Layout& layout, const std::string& key, const Factor& factor) {
   std::vector<Section> parts;
-  for (const Section& section : layout.sections) {
+  for (Section& held : layout.sections) {
+    const Section section = std::move(held);
     std::map<int32_t, Section> by_level;
     for (size_t i = 0; i < section.rows.size(); ++i) {
       Section& part = by_level[factor.codes[section.rows[i]]];
@@ -56,6 +57,8 @@ void divide(Layout& layout, const std::string& key, const Factor& factor) {
       part.name = !refines              ? value
                   : by_level.size() > 1 ? section.name + " / " + value
                                         : section.name;
+      part.rows.shrink_to_fit();
+      part.points.shrink_to_fit();
       parts.push_back(std::move(part));
     }
   }
@@ -128,20 +131,22 @@ Layout find_layout(const Source& source, const InputOptions& options) {
   layout.status.assign(source.row_count(), RowStatus::kUsed);
   for (const std::string& rule : options.subset) apply_subset(source, rule, layout.status);
   {
-    const Coordinates coordinates = read_coordinates(source, options.coords);
+    Coordinates coordinates = read_coordinates(source, options.coords);
     layout.coordinates_origin = coordinates.origin;
     layout.dimensions = coordinates.dimensions;
-    Section whole;
+    Section whole{.name = {}, .rows = {}, .points = std::move(coordinates.points)};
+    whole.rows.reserve(source.row_count());
     for (int64_t row = 0; row < source.row_count(); ++row) {
-      const Point& point = coordinates.points[row];
+      const Point point = whole.points[row];
       if (layout.status[row] != RowStatus::kUsed) continue;
       if (std::isfinite(squared_distance(point, {}))) {
+        whole.points[whole.rows.size()] = point;
         whole.rows.push_back(row);
-        whole.points.push_back(point);
       } else {
         layout.status[row] = RowStatus::kNoPosition;
       }
     }
+    whole.points.resize(whole.rows.size());
     if (!whole.rows.empty()) layout.sections.push_back(std::move(whole));
   }
 

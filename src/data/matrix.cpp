@@ -71,21 +71,24 @@ Matrix Matrix::csr(int64_t columns, Rows offsets, Array indices, Array values) {
 }
 
 Matrix Matrix::csc(int64_t rows, Rows offsets, Array indices, Array values) {
-  const Matrix transposed = csr(rows, std::move(offsets), std::move(indices), std::move(values));
+  return csr(rows, std::move(offsets), std::move(indices), std::move(values)).transposed();
+}
+
+Matrix Matrix::transposed() const {
   SparseRow column;
-  Rows row_offsets(rows + 1);
-  for (int64_t c = 0; c < transposed.rows(); ++c) {
-    transposed.read_row(c, column);
+  Rows row_offsets(columns_ + 1);
+  for (int64_t c = 0; c < rows(); ++c) {
+    read_row(c, column);
     for (const int32_t row : column.columns) ++row_offsets[row + 1];
   }
   std::partial_sum(row_offsets.begin(), row_offsets.end(), row_offsets.begin());
 
   std::vector<int32_t> new_indices(row_offsets.back());
-  Array new_values = transposed.values_.visit([&]<class T>(std::span<const T>) {
+  Array new_values = values_.visit([&]<class T>(std::span<const T>) {
     std::vector<T> moved(row_offsets.back());
     Rows next = row_offsets;
-    for (int64_t c = 0; c < transposed.rows(); ++c) {
-      transposed.read_row(c, column);
+    for (int64_t c = 0; c < rows(); ++c) {
+      read_row(c, column);
       for (size_t i = 0; i < column.columns.size(); ++i) {
         const int64_t at = next[column.columns[i]]++;
         new_indices[at] = static_cast<int32_t>(c);
@@ -94,8 +97,7 @@ Matrix Matrix::csc(int64_t rows, Rows offsets, Array indices, Array values) {
     }
     return Array(std::move(moved));
   });
-  return csr(transposed.rows(), std::move(row_offsets), Array(std::move(new_indices)),
-             std::move(new_values));
+  return csr(rows(), std::move(row_offsets), Array(std::move(new_indices)), std::move(new_values));
 }
 
 void Matrix::read_row(int64_t row, SparseRow& into) const {
@@ -134,6 +136,39 @@ Matrix Matrix::select(std::span<const int64_t> rows) const {
   Matrix part = *this;
   part.selection_ = std::make_shared<const Rows>(std::move(stored));
   return part;
+}
+
+Matrix to_matrix(SparseRows rows, int64_t columns) {
+  return Matrix::csr(columns, std::move(rows.offsets), Array(std::move(rows.indices)),
+                     Array(std::move(rows.values)));
+}
+
+Matrix join_columns(std::span<const Matrix> parts, std::span<const int32_t> new_columns) {
+  Rows offsets = {0};
+  std::vector<int32_t> indices;
+  Array values = parts.front().stored_values().visit([&]<class T>(std::span<const T>) {
+    std::vector<T> kept;
+    SparseRow entries;
+    for (int64_t row = 0; row < parts.front().rows(); ++row) {
+      int64_t first = 0;
+      for (const Matrix& part : parts) {
+        part.read_row(row, entries);
+        for (size_t i = 0; i < entries.values.size(); ++i) {
+          const auto column = static_cast<int32_t>(first + entries.columns[i]);
+          if (!new_columns.empty() && new_columns[column] < 0) continue;
+          indices.push_back(new_columns.empty() ? column : new_columns[column]);
+          kept.push_back(static_cast<T>(entries.values[i]));
+        }
+        first += part.columns();
+      }
+      offsets.push_back(std::ssize(indices));
+    }
+    return Array(std::move(kept));
+  });
+  int64_t columns = 0;
+  for (const Matrix& part : parts) columns += part.columns();
+  if (!new_columns.empty()) columns = std::ranges::max(new_columns) + 1;
+  return Matrix::csr(columns, std::move(offsets), Array(std::move(indices)), std::move(values));
 }
 
 }  // namespace tissueformer

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "data/array.h"
+#include "data/sparse_rows.h"
 
 namespace tissueformer {
 
@@ -38,6 +39,8 @@ class Matrix {
 
   void read_row(int64_t row, SparseRow& into) const;
   Matrix select(std::span<const int64_t> rows) const;
+  /// Sparse, in new memory.
+  Matrix transposed() const;
 
  private:
   int64_t stored_rows_ = 0;
@@ -48,6 +51,12 @@ class Matrix {
   Array values_;
   std::shared_ptr<const Rows> selection_;
 };
+
+Matrix to_matrix(SparseRows rows, int64_t columns);
+
+/// Matrices of the same rows side by side, as a sparse one. If `new_columns` is not empty, it moves
+/// each of their columns, or drops it with -1.
+Matrix join_columns(std::span<const Matrix> parts, std::span<const int32_t> new_columns);
 
 /// Refuses row offsets that do not rise from 0 to the number of entries.
 void check_offsets(std::span<const int64_t> offsets, int64_t entries);

@@ -1,36 +1,52 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <utility>
 
 #include "data/source.h"
+#include "runtime/json.h"
 
 namespace tissueformer {
 
-/// Cells that are held in memory, with one matrix.
+/// Cells whose annotations are held in memory, as the readers of formats other than AnnData give
+/// them.
 class MemorySource final : public Source {
  public:
   struct Content {
+    using RowReader = std::function<Matrix(std::span<const int64_t> rows)>;
+
+    void set_matrix(const std::string& key, Matrix matrix) {
+      matrices[key] = [held = std::move(matrix)](auto rows) { return held.select(rows); };
+    }
+
     std::string name;
     std::string format;
-    Names row_names;
-    Matrix matrix;
+    Names row_names = {};
+    std::map<std::string, RowReader> matrices = {};
     /// The first column is the index.
-    Table var;
+    Table var = {};
     Table obs = {};
     std::map<std::string, Table> obsm = {};
+    bool in_microns = false;
+    Json uns = Json::object();
+    /// PNG files by their path within `uns`. Only a writer decodes them.
+    std::map<std::string, Path> images = {};
   };
 
   explicit MemorySource(Content content) : content_(std::move(content)) {}
 
+  const Content& content() const { return content_; }
+
   std::string name() const override { return content_.name; }
   std::string format() const override { return content_.format; }
-  int64_t row_count() const override { return content_.matrix.rows(); }
+  bool in_microns() const override { return content_.in_microns; }
+  int64_t row_count() const override { return std::ssize(content_.row_names); }
   Names row_names() const override { return content_.row_names; }
-  Names matrix_keys() const override { return {"X"}; }
-  Matrix matrix(const std::string& /*key*/, std::span<const int64_t> rows) const override {
-    return content_.matrix.select(rows);
+  Names matrix_keys() const override;
+  Matrix matrix(const std::string& key, std::span<const int64_t> rows) const override {
+    return content_.matrices.at(key)(rows);
   }
   Table genes(const std::string& /*matrix_key*/) const override { return content_.var; }
   Names obs_keys() const override;
@@ -41,5 +57,8 @@ class MemorySource final : public Source {
  private:
   Content content_;
 };
+
+/// Leaves out the columns that are control probes, blanks, or 10x features other than genes.
+MemorySource::Content without_controls(MemorySource::Content content);
 
 }  // namespace tissueformer

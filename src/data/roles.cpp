@@ -112,4 +112,12 @@ bool may_name_sections(const std::string& key) {
          is_named_for(key, kBatchWords);
 }
 
+bool names_cell_ids(const std::string& key) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"", "id", "index", "cell", "cells", "cellid", "cellname", "celllabel", "barcode", "barcodes",
+       "cellbarcode", "spot", "spotid", "entityid", "rownames", "obsnames"});
+  return key == "Unnamed: 0" || (key.find_first_of("0123456789") == std::string::npos &&
+                                 is_one_of(join(words_of(key), ""), kNames));
+}
+
 }  // namespace tissueformer

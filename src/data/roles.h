@@ -30,6 +30,8 @@ Names section_columns(const Source& source);
 Names sample_columns(const Source& source);
 /// The obs columns named for a donor, patient, animal, mouse or brain, in order.
 Names donor_columns(const Source& source);
+/// Whether a column's name is empty, or such as "Barcode" or "Cell ID".
+bool names_cell_ids(const std::string& key);
 /// Names that often, but not always, tell sections apart, such as "batch" and "fov".
 bool may_name_sections(const std::string& key);
 

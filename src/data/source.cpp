@@ -31,7 +31,7 @@ Names short_names(const Sources& sources) {
   Names numbered;
   for (const auto& source : sources) {
     const Path path = (Path(source->name()) / "").parent_path();
-    stems.push_back(path.stem().string());
+    stems.push_back((path.extension() == ".gz" ? path.stem() : path).stem().string());
     with_folders.push_back(path.parent_path().filename().string() + "_" + stems.back());
     numbered.push_back(std::format("{}_{}", stems.back(), stems.size()));
   }

@@ -8,6 +8,7 @@
 
 #include "data/column.h"
 #include "data/matrix.h"
+#include "runtime/files.h"
 
 namespace tissueformer {
 
@@ -20,6 +21,13 @@ class Source {
   /// What messages call it: the path, for a file.
   virtual std::string name() const = 0;
   virtual std::string format() const = 0;
+
+  /// The files and folders that it reads, which no output may replace.
+  virtual std::vector<Path> files() const { return {name()}; }
+  /// The source as it was read, without columns that were joined to it.
+  virtual const Source& origin() const { return *this; }
+  /// True if its positions are known to be in microns.
+  virtual bool in_microns() const { return false; }
 
   virtual int64_t row_count() const = 0;
   virtual Names row_names() const = 0;

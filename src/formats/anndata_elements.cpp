@@ -18,26 +18,16 @@ std::string encoding_of(const Node& node) {
 }
 
 Column::Values read_values(const Node& node) {
-  if (node.is_group()) return read_values(*node.at("values"));
+  if (node.is_group() && !node.at("values")->is_group()) return read_values(*node.at("values"));
   if (node.shape().size() != 1) refuse("'{}' is not one-dimensional", node.path());
   if (node.kind() == Node::Kind::kText) return node.read_text();
   const Array numbers = node.read_all();
   if (node.kind() == Node::Kind::kBooleans) return numbers.to_vector<uint8_t>();
-  return numbers.visit([]<class T>(std::span<const T> values) -> Column::Values {
-    if constexpr (std::is_integral_v<T>) {
-      // Some instruments' cell ids use all 64 bits.
-      const auto fits = [](T value) { return std::in_range<int64_t>(value); };
-      if (std::ranges::all_of(values, fits)) return Column::Integers(values.begin(), values.end());
-      Names texts;
-      for (const T value : values) texts.push_back(std::to_string(value));
-      return texts;
-    } else {
-      return Column::Reals(values.begin(), values.end());
-    }
-  });
+  return to_values(numbers);
 }
 
 Column read_categorical(const Node& codes, const Node& categories, const Json& ordered) {
+  if (codes.shape().size() != 1) refuse("'{}' is not one-dimensional", codes.path());
   Column column{read_values(categories), codes.read_all().to_vector<int32_t>(),
                 ordered == true || ordered == 1};
   const int64_t count = Column{column.values}.size();
@@ -94,7 +84,9 @@ std::string dataframe_index_key(const Node& frame) {
 int64_t dataframe_length(const Node& frame) {
   NodePtr index = frame.at(dataframe_index_key(frame));
   if (index->is_group()) index = index->at(index->find("codes") ? "codes" : "values");
-  return index->length();
+  // Every other size in the file is checked against this one.
+  if (index->shape().size() != 1) refuse("'{}' is not one-dimensional", index->path());
+  return index->require_stored(index->length(), sizeof(std::string));
 }
 
 Column read_dataframe_column(const Node& frame, const std::string& key) {
@@ -147,11 +139,23 @@ MatrixElement::MatrixElement(NodePtr node) : node_(std::move(node)) {
   if (shape_.size() != 2 || !std::ranges::all_of(shape_, possible)) {
     refuse("'{}' is damaged: it has an impossible shape", node_->path());
   }
-  if (!node_->is_group()) return;
+  if (node_->is_group()) read_offsets();
+}
+
+MatrixElement::MatrixElement(NodePtr group, int64_t rows, int64_t columns)
+    : node_(std::move(group)), shape_{rows, columns} {
+  read_offsets();
+}
+
+void MatrixElement::read_offsets() {
   const NodePtr offsets = node_->at("indptr");
-  if (offsets->shape() != Shape{shape_[encoding_of(*node_) == "csr_matrix" ? 0 : 1] + 1}) {
+  if (offsets->shape() != Shape{shape_[encoding_of(*node_) == "csc_matrix" ? 1 : 0] + 1}) {
     refuse("'{}' is damaged: it does not fit the shape {} x {}", offsets->path(), rows(),
            columns());
+  }
+  for (const char* name : {"indices", "data"}) {
+    if (node_->at(name)->shape().size() != 1)
+      refuse("'{}' is not one-dimensional", node_->at(name)->path());
   }
   offsets_ = offsets->read_all().to_vector<int64_t>();
   check_offsets(offsets_, std::min(node_->at("indices")->length(), node_->at("data")->length()));

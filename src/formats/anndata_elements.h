@@ -29,6 +29,8 @@ class MatrixElement {
   static bool describes(const Node& node);
 
   explicit MatrixElement(NodePtr node);
+  /// A CSR group without AnnData's attributes.
+  MatrixElement(NodePtr group, int64_t rows, int64_t columns);
 
   int64_t rows() const { return shape_[0]; }
   int64_t columns() const { return shape_[1]; }
@@ -36,6 +38,7 @@ class MatrixElement {
   Matrix read(std::span<const int64_t> rows);
 
  private:
+  void read_offsets();
   Matrix read_range(int64_t first, int64_t count);
 
   NodePtr node_;

@@ -1,13 +1,15 @@
 #include "formats/h5ad_join.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <map>
 #include <optional>
-#include <unordered_set>
 
+#include "data/memory_source.h"
 #include "data/roles.h"
 #include "formats/anndata_source.h"
+#include "formats/png.h"
 #include "formats/reading.h"
 #include "runtime/console.h"
 
@@ -35,6 +37,15 @@ void add_new(Names& all, const Names& more) {
 
 bool has(const Names& names, const std::string& name) {
   return std::ranges::count(names, name) > 0;
+}
+
+Matrix to_dense(const Table& table) {
+  std::vector<double> values;
+  const int64_t rows = table.empty() ? 0 : table.front().column.size();
+  for (const auto& [key, column] : table) {
+    std::ranges::copy(to_numbers(column).value_or(Column::Reals(rows, NAN)), back_inserter(values));
+  }
+  return Matrix::dense(rows, std::ssize(table), Array(std::move(values)), true);
 }
 
 // Unites the tables' columns by name and joins their rows.
@@ -67,10 +78,9 @@ class Joiner {
   }
 
   void write() {
-    const Column index{row_names()};
-    write_obs(index);
+    write_obs();
     write_matrices();
-    write_obsm(index);
+    write_obsm();
     write_obsp();
     for (size_t i = 0; i < sources_.size(); ++i) {
       for (const std::string key : {"varm", "varp", "raw/varm"}) {
@@ -79,13 +89,15 @@ class Joiner {
         }
       }
       if (const NodePtr uns = element(i, "uns")) merge_dictionary(i, *uns, root_, "uns");
+      if (const auto* held = dynamic_cast<const MemorySource*>(&sources_[i]->origin()))
+        write_uns(i, held->content());
     }
   }
 
  private:
   // Null unless the source is an AnnData store with this element.
   NodePtr element(size_t source, const std::string& path) const {
-    const auto* stored = dynamic_cast<const AnnDataSource*>(sources_[source].get());
+    const auto* stored = dynamic_cast<const AnnDataSource*>(&sources_[source]->origin());
     NodePtr node;
     for (const std::string& name : split(stored != nullptr ? path : "", '/')) {
       node = (node ? *node : stored->root()).find(name);
@@ -95,13 +107,40 @@ class Joiner {
   }
 
   void set_aside(size_t source, const Node& node) {
-    H5Group group = dictionary(root_, "uns");
-    group = dictionary(group, "tissueformer_inputs");
-    Names path = split(short_names_[source] + node.path(), '/');
-    for (const std::string& name : std::span(path).first(path.size() - 1)) {
+    auto [group, name] =
+        make_parents("uns/tissueformer_inputs/" + short_names_[source] + node.path());
+    if (!group.exist(name)) copy_element(node, group, name);
+  }
+
+  // The dictionary that should hold a path, and the path's last name.
+  std::pair<H5Group, std::string> make_parents(const std::string& path) {
+    const Names names = split(path, '/');
+    H5Group group = root_;
+    for (const std::string& name : std::span(names).first(names.size() - 1))
       group = dictionary(group, name);
+    return {group, names.back()};
+  }
+
+  // Images are stored from 0 to 1, as scanpy reads them.
+  void write_uns(size_t source, const MemorySource::Content& content) {
+    bool clashes = false;
+    for (const Json libraries = content.uns.value("spatial", Json::object());
+         const auto& [name, entry] : libraries.items()) {
+      clashes |= root_.exist("uns/spatial/" + name);
     }
-    if (!group.exist(path.back())) copy_element(node, group, path.back());
+    const std::string place =
+        clashes ? "uns/tissueformer_inputs/" + short_names_[source] + "/uns" : "uns";
+    auto [parent, last] = make_parents(place);
+    write_json(parent, last, content.uns);
+    for (const auto& [path, file] : content.images) {
+      const Image image = read_png(file);
+      std::vector<float> values(image.values.begin(), image.values.end());
+      for (float& value : values) value /= UINT8_MAX;
+      auto [group, name] = make_parents(place + "/" + path);
+      create_array(group, name, {image.height, image.width, image.channels},
+                   Array(std::vector<float>()))
+          .write_raw(values.data());
+    }
   }
 
   void merge_dictionary(size_t source, const Node& node, H5Group& parent, const std::string& name) {
@@ -126,12 +165,14 @@ class Joiner {
   // Names that repeat between sources all get their source's name, as anndata's concat does it.
   Names row_names() const {
     Names names;
+    names.reserve(total_);
     for (const auto& source : sources_)
       std::ranges::move(source->row_names(), back_inserter(names));
-    if (sources_.size() == 1 ||
-        std::unordered_set<std::string_view>(names.begin(), names.end()).size() == names.size()) {
-      return names;
-    }
+    // A clash of hashes is taken for one of names, which only adds suffixes.
+    std::vector<size_t> hashes;
+    for (const std::string& name : names) hashes.push_back(std::hash<std::string>()(name));
+    std::ranges::sort(hashes);
+    if (sources_.size() == 1 || std::ranges::adjacent_find(hashes) == hashes.end()) return names;
     auto name = names.begin();
     for (size_t i = 0; i < sources_.size(); ++i) {
       for (int64_t row = 0; row < sizes_[i]; ++row) *name++ += "-" + short_names_[i];
@@ -139,8 +180,10 @@ class Joiner {
     return names;
   }
 
-  void write_obs(const Column& index) {
-    H5Group frame = write_dataframe(root_, "obs", {{"_index", index}});
+  void write_obs() {
+    Table index;
+    index.emplace_back("_index", Column{row_names()});
+    H5Group frame = write_dataframe(root_, "obs", std::exchange(index, {}));
     Names keys;
     for (const auto& source : sources_) add_new(keys, source->obs_keys());
     if (sources_.size() > 1) add_new(keys, {kInputColumn});
@@ -285,7 +328,7 @@ class Joiner {
     return Part{[=](auto rows) { return reading(file, [&] { return matrix->read(rows); }); }, {}};
   }
 
-  void write_obsm(const Column& index) {
+  void write_obsm() {
     H5Group obsm = dictionary(root_, "obsm");
     Names keys;
     for (const auto& source : sources_) add_new(keys, source->obsm_keys());
@@ -316,7 +359,7 @@ class Joiner {
       }
       if (form == -1) {
         Table table = join_tables(std::move(tables), sizes_);
-        table.insert(table.begin(), {"_index", index});
+        table.insert(table.begin(), {"_index", {row_names()}});
         write_dataframe(obsm, key, table);
       } else if (form) {
         stack(obsm, key, *form, parts);
@@ -325,13 +368,7 @@ class Joiner {
   }
 
   static std::optional<Part> table_part(const Table& table) {
-    std::vector<double> values;
-    for (const auto& [key, column] : table) {
-      std::ranges::copy(to_numbers(column).value_or(Column::Reals()), back_inserter(values));
-    }
-    const auto rows = table.empty() ? 0 : table.front().column.size();
-    const Matrix matrix = Matrix::dense(rows, std::ssize(table), Array(std::move(values)), true);
-    return Part{[matrix](auto wanted) { return matrix.select(wanted); }, {}};
+    return Part{[matrix = to_dense(table)](auto rows) { return matrix.select(rows); }, {}};
   }
 
   // Sparse graphs between cells join along the diagonal.
@@ -365,7 +402,8 @@ class Joiner {
 }  // namespace
 
 void write_joined(const Sources& sources, H5Group& root) {
-  const auto* stored = dynamic_cast<const AnnDataSource*>(sources.front().get());
+  const Source& first = *sources.front();
+  const auto* stored = dynamic_cast<const AnnDataSource*>(&first.origin());
   if (sources.size() > 1 || stored == nullptr) {
     Joiner(sources, root).write();
     return;
@@ -375,6 +413,20 @@ void write_joined(const Sources& sources, H5Group& root) {
       copy_element(*stored->root().at(name), root, name);
     }
   });
+  if (stored == &first) return;
+  H5Group obs = root.getGroup("obs");
+  for (const std::string& key : first.obs_keys()) {
+    const Column column = first.obs(key);
+    if (!obs.exist(key) || row_texts(column) != row_texts(stored->obs(key)))
+      put_dataframe_column(obs, key, column);
+  }
+  if (H5Group obsm = dictionary(root, "obsm");
+      !obsm.exist("spatial") && has(first.obsm_keys(), "spatial")) {
+    const Matrix positions = to_dense(first.obsm("spatial"));
+    MatrixWriter(obsm, "spatial", positions.rows(), positions.columns(), positions.stored_values(),
+                 false)
+        .append(positions);
+  }
 }
 
 }  // namespace tissueformer

@@ -9,6 +9,8 @@
 #include <mutex>
 #include <optional>
 
+#include "formats/chunks.h"
+#include "formats/codecs.h"
 #include "runtime/error.h"
 
 namespace tissueformer {
@@ -80,34 +82,17 @@ class Hdf5Node final : public Node {
     }
   }
 
-  Json attribute(const std::string& name) const override {
-    return guarded([&]() -> Json {
-      if (H5Aexists(id(), name.c_str()) <= 0) return {};
-      const auto found = group_.isValid() ? group_.getAttribute(name) : array_.getAttribute(name);
-      const size_t count = found.getSpace().getElementCount();
-      if (count == 0) return Json::array();
-      const auto type = found.getDataType();
-      switch (type.getClass()) {
-        case HighFive::DataTypeClass::String: {
-          Json text = read_json<std::string>(found);
-          for (Json& item : text) strip_padding(item.get_ref<std::string&>());
-          return text;
-        }
-        case HighFive::DataTypeClass::Integer:
-          return read_json<int64_t>(found);
-        case HighFive::DataTypeClass::Float:
-          return read_json<double>(found);
-        case HighFive::DataTypeClass::Enum: {
-          int8_t flag = 0;
-          if (count != 1 || type.getSize() != 1) return {};
-          found.read_raw(&flag, type);
-          return flag != 0;
-        }
-        default:
-          return {};
-      }
-    });
+  Json attributes() const override {
+    Json all = Json::object();
+    for (const std::string& name : guarded([&] {
+           return group_.isValid() ? group_.listAttributeNames() : array_.listAttributeNames();
+         })) {
+      all[name] = read_attribute(name);
+    }
+    return all;
   }
+
+  int64_t stored_bytes() const override { return static_cast<int64_t>(array_.getStorageSize()); }
 
   Names children() const override {
     return guarded([&] { return group_.isValid() ? group_.listObjectNames() : Names(); });
@@ -116,10 +101,16 @@ class Hdf5Node final : public Node {
   NodePtr find(const std::string& name) const override {
     return guarded([&]() -> NodePtr {
       if (!group_.isValid() || name.empty() || !group_.exist(name)) return nullptr;
+      // A link could bring any file that the user can read into an output.
+      if (group_.getLinkType(name) == HighFive::LinkType::External)
+        refuse("'{}' links to another file", name);
       if (group_.getObjectType(name) == HighFive::ObjectType::Group) {
         return std::make_shared<Hdf5Node>(group_.getGroup(name));
       }
-      return std::make_shared<Hdf5Node>(group_.getDataSet(name));
+      const auto array = group_.getDataSet(name);
+      if (H5Pget_external_count(array.getCreatePropertyList().getId()) > 0)
+        refuse("'{}' is stored in another file", name);
+      return std::make_shared<Hdf5Node>(array);
     });
   }
 
@@ -153,6 +144,7 @@ class Hdf5Node final : public Node {
 
   Names read_text() const override {
     if (kind() != Kind::kText) refuse("'{}' does not hold text", path());
+    require_stored(length(), sizeof(std::string) + array_.getDataType().getSize());
     Names texts = guarded([&] {
       if (shape().empty()) return Names{array_.read<std::string>()};
       return length() == 0 ? Names() : array_.read<Names>();
@@ -162,6 +154,80 @@ class Hdf5Node final : public Node {
   }
 
  private:
+  Json read_attribute(const std::string& name) const {
+    return guarded([&]() -> Json {
+      const auto found = group_.isValid() ? group_.getAttribute(name) : array_.getAttribute(name);
+      const size_t count = found.getSpace().getElementCount();
+      if (count == 0) return Json::array();
+      if (found.getSpace().getNumberDimensions() > 1) return {};
+      const auto type = found.getDataType();
+      switch (type.getClass()) {
+        case HighFive::DataTypeClass::String: {
+          Json text = read_json<std::string>(found);
+          for (Json& item : text) strip_padding(item.get_ref<std::string&>());
+          return text;
+        }
+        case HighFive::DataTypeClass::Integer:
+          return read_json<int64_t>(found);
+        case HighFive::DataTypeClass::Float:
+          return read_json<double>(found);
+        case HighFive::DataTypeClass::Enum: {
+          int8_t flag = 0;
+          if (count != 1 || type.getSize() != 1) return {};
+          found.read_raw(&flag, type);
+          return flag != 0;
+        }
+        default:
+          return {};
+      }
+    });
+  }
+
+  // HDF5 inflates on one thread, with zlib. This does it on all of them, with libdeflate.
+  std::optional<ChunkedArray> as_deflated_chunks(const HighFive::DataType& type) const {
+    const auto properties = array_.getCreatePropertyList();
+    const hid_t list = properties.getId();
+    std::vector<H5Z_filter_t> filters;
+    for (int i = 0; i < H5Pget_nfilters(list); ++i) {
+      filters.push_back(H5Pget_filter2(list, i, nullptr, nullptr, nullptr, 0, nullptr, nullptr));
+    }
+    const bool shuffled = filters == std::vector{H5Z_FILTER_SHUFFLE, H5Z_FILTER_DEFLATE};
+    if ((!shuffled && filters != std::vector{H5Z_FILTER_DEFLATE}) || array_.getDataType() != type)
+      return std::nullopt;
+
+    std::vector<hsize_t> sizes(shape().size());
+    H5Pget_chunk(list, static_cast<int>(sizes.size()), sizes.data());
+    ChunkedArray array{shape(), {sizes.begin(), sizes.end()}, std::string(type.getSize(), '\0')};
+    H5Pget_fill_value(list, type.getId(), array.fill.data());
+    const size_t chunk_bytes = element_count(array.chunk_shape) * type.getSize();
+    // The last byte of what is fetched says which filters HDF5 skipped for this chunk.
+    array.fetch = [this, sizes, limit = array_.getFile().getFileSize()](
+                      const Shape& place) -> std::optional<std::string> {
+      std::vector<hsize_t> corner = sizes;
+      for (size_t axis = 0; axis < corner.size(); ++axis) corner[axis] *= place[axis];
+      uint32_t skipped = 0;
+      haddr_t address = 0;
+      hsize_t size = 0;
+      const bool found =
+          H5Dget_chunk_info_by_coord(id(), corner.data(), &skipped, &address, &size) >= 0;
+      if (found && size == 0) return std::nullopt;
+      std::string stored(std::min<size_t>(size, limit), '\0');
+      if (!found || size > limit ||
+          H5Dread_chunk1(id(), H5P_DEFAULT, corner.data(), &skipped, stored.data()) < 0) {
+        refuse("'{}' is damaged or cut short", path());
+      }
+      return stored += static_cast<char>(skipped);
+    };
+    array.decode = [=, item = type.getSize()](std::string bytes) {
+      const auto skipped = static_cast<unsigned char>(bytes.back());
+      bytes.pop_back();
+      if ((skipped & (shuffled ? 2U : 1U)) == 0)
+        bytes = decompress("zlib", bytes, 1100 * bytes.size(), chunk_bytes);
+      return shuffled && (skipped & 1U) == 0 ? unshuffle(bytes, item) : bytes;
+    };
+    return array;
+  }
+
   template <class Read>
   std::invoke_result_t<Read> guarded(const Read& read) const {
     try {
@@ -181,12 +247,13 @@ class Hdf5Node final : public Node {
       offset[0] = first;
       extent[0] = count;
     }
-    size_t size = 1;
-    for (const size_t axis : extent) size *= axis;
+    const size_t size = require_stored(count, sizeof(T));
     std::shared_ptr<T[]> values = std::make_unique_for_overwrite<T[]>(size);
     guarded([&] {
       if (sizes.empty()) {
         array_.read_raw(values.get(), type);
+      } else if (const auto chunks = as_deflated_chunks(type)) {
+        chunks->read(first, count, reinterpret_cast<std::byte*>(values.get()));
       } else if (size > 0) {
         array_.select(offset, extent).read_raw(values.get(), type);
       }

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <memory>
-
+#include "data/input_options.h"
 #include "data/source.h"
 #include "runtime/files.h"
 
 namespace tissueformer {
 
-/// Opens an input, recognising its format from its content.
-std::shared_ptr<const Source> open_source(const Path& path);
+/// Opens a file or folder, recognising its format from its content. A sample sheet gives a source
+/// for each sample, and all else gives one.
+Sources open_sources(const Path& path, const FileOptions& options = {});
 
 }  // namespace tissueformer

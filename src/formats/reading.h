@@ -14,7 +14,9 @@ std::invoke_result_t<Read> reading(const std::string& file, const Read& read) {
     return read();
   } catch (const InputError& error) {
     if (std::string_view(error.what()).starts_with(file)) throw;
-    refuse("{}: {}. Copy or export the file again.", file, error.what());
+    // A cause that knows its own remedy gives it after a semicolon.
+    const bool has_remedy = std::string_view(error.what()).find("; ") != std::string_view::npos;
+    refuse("{}: {}.{}", file, error.what(), has_remedy ? "" : " Copy or export the file again.");
   }
 }
 

@@ -64,14 +64,12 @@ Surface paint_dots(const Box& box, std::span<const Dot> dots, double radius) {
     const double y = (dot.y - box.y) * kPixelsPerPoint - 0.5;
     // Cairo's pixels are premultiplied BGRA on a little-endian machine.
     const std::array<int, 4> colour = {dot.colour[2], dot.colour[1], dot.colour[0], 255};
-    for (double row = std::max(0.0, std::ceil(y - reach)); row < std::min(height, y + reach);
-         ++row) {
-      for (double column = std::max(0.0, std::ceil(x - reach)); column < std::min(width, x + reach);
+    for (int row = std::max(0.0, std::ceil(y - reach)); row < std::min(height, y + reach); ++row) {
+      for (int column = std::max(0.0, std::ceil(x - reach)); column < std::min(width, x + reach);
            ++column) {
         const double distance = std::sqrt((column - x) * (column - x) + (row - y) * (row - y));
         const auto cover = static_cast<int>(256 * std::clamp(reach - distance, 0.0, 1.0));
-        unsigned char* pixel =
-            pixels + static_cast<int64_t>(row) * stride + static_cast<int64_t>(column) * 4;
+        unsigned char* pixel = pixels + row * stride + column * 4;
         for (size_t i = 0; i < colour.size(); ++i) pixel[i] += (colour[i] - pixel[i]) * cover / 256;
       }
     }

@@ -115,4 +115,10 @@ std::string read_file(const Path& path) {
   return std::move(content).str();
 }
 
+bool starts_with_bytes(const Path& path, std::string_view signature) {
+  std::string start(signature.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == signature;
+}
+
 }  // namespace tissueformer

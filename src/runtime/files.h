@@ -56,5 +56,6 @@ void write_file(const Path& destination, const std::function<void(std::ostream&)
 void write_file(const Path& destination, std::string_view content);
 
 std::string read_file(const Path& path);
+bool starts_with_bytes(const Path& path, std::string_view signature);
 
 }  // namespace tissueformer

@@ -40,7 +40,11 @@ class Random {
   int poisson(double mean) {
     double term = std::exp(-mean);
     int count = 0;
-    for (double rest = uniform() - term; rest > 0 && term > 0; rest -= term) term *= mean / ++count;
+    double rest = uniform() - term;
+    while (rest > 0 && term > 0) {
+      term *= mean / ++count;
+      rest -= term;
+    }
     return count;
   }
 

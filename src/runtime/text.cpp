@@ -4,6 +4,7 @@
 #include <cctype>
 #include <format>
 #include <ranges>
+#include <unordered_set>
 
 namespace tissueformer {
 namespace {
@@ -109,6 +110,12 @@ std::string duration_text(double seconds) {
   if (whole < 60) return std::format("{} s", whole);
   if (whole < 3600) return std::format("{} min {} s", whole / 60, whole % 60);
   return std::format("{} h {} min", whole / 3600, whole % 3600 / 60);
+}
+
+int64_t count_shared(const Names& names, const Names& others) {
+  const std::unordered_set<std::string_view> known(others.begin(), others.end());
+  return std::ranges::count_if(names,
+                               [&](const std::string& name) { return known.contains(name); });
 }
 
 }  // namespace tissueformer

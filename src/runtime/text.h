@@ -23,6 +23,9 @@ Names words_of(std::string_view name);
 /// Orders runs of digits by value, so that "L2" precedes "L10".
 bool natural_less(std::string_view a, std::string_view b);
 
+/// How many of `names` are among `others`.
+int64_t count_shared(const Names& names, const Names& others);
+
 /// "a, b, c and 12 more", or "none".
 std::string listing(std::span<const std::string> names, size_t most = 8);
 

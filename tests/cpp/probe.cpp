@@ -20,8 +20,8 @@ namespace {
 // The logits of the groups around the first three cells, and the gradients for labels 0, 1 and 0.
 TensorMap network(const Path& folder, const Path& input, const std::string& precision) {
   const Model model = load_model(folder, choose_hardware("cpu", precision)).model;
-  Dataset dataset({open_source(input)}, {}, {});
-  dataset.use_genes(model.genes, "the model's");
+  Dataset dataset(open_sources(input), {}, {});
+  dataset.use_genes({model.genes, {}}, "the model's");
   const Tissue tissue = dataset.tissues().front();
   Groups groups = GroupBuilder(model.config, *tissue.neighbours)(cell_range(3));
   const Network& layers = model.weights->network;

@@ -1,0 +1,41 @@
+#include "commands/commands.h"
+#include "data/annotated_source.h"
+#include "data/roles.h"
+#include "formats/h5ad_output.h"
+
+namespace tissueformer {
+
+namespace {
+
+std::shared_ptr<const Source> with_positions(const std::shared_ptr<const Source>& source,
+                                             const std::string& key) {
+  const Coordinates coordinates = read_coordinates(*source, key);
+  Table positions;
+  for (int axis = 0; axis < coordinates.dimensions; ++axis) {
+    Column::Reals values;
+    for (const Point& point : coordinates.points) values.push_back(point[axis]);
+    positions.push_back({std::to_string(axis), {std::move(values)}});
+  }
+  return std::make_shared<AnnotatedSource>(
+      source, AnnotatedSource::Additions{.positions = std::move(positions)});
+}
+
+}  // namespace
+
+Response convert(const ConvertOptions& options, const Run& run) {
+  run.output_format(options.output, {"h5ad"});
+  int64_t cells = 0;
+  Sources sources = run.sources;
+  for (auto& source : sources) {
+    if (options.input.coords != InputOptions().coords)
+      source = with_positions(source, options.input.coords);
+    cells += source->row_count();
+    info("{}: {}, {} x {}", source->name(), source->format(), counted(source->row_count(), "cell"),
+         counted(source->genes("X").front().column.size(), "gene"));
+  }
+  create_h5ad(options.output, sources)->commit({{"tissueformer", run.record}});
+  info("Wrote {} to {}", counted(cells, "cell"), options.output);
+  return {};
+}
+
+}  // namespace tissueformer

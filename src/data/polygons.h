@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/column.h"
+#include "data/neighbours.h"
+
+namespace tissueformer {
+
+struct Region {
+  std::string label;
+  /// The outline, then its holes.
+  std::vector<std::vector<Point>> rings;
+};
+
+/// Each point's label. Of regions within one another, the smallest counts.
+Factor label_points(std::vector<Region> regions, std::span<const Point> points);
+
+}  // namespace tissueformer

@@ -1,0 +1,100 @@
+#include "formats/sample_sheet.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/annotated_source.h"
+#include "formats/cell_tables.h"
+#include "formats/tables.h"
+#include "runtime/error.h"
+
+namespace tissueformer {
+namespace {
+
+// Spatial Transcriptomics arrays name a spot "{x}x{y}", and their tables have only x and y.
+Table join_spots(const Names& cells, const Path& file) {
+  Table table = read_table(file);
+  std::vector<Names> candidates;
+  if (const Column *x = find_column(table, {"x"}), *y = find_column(table, {"y"});
+      x != nullptr && y != nullptr) {
+    const auto rounded = [](const Column& column) {
+      auto numbers = to_numbers(column).value_or(Column::Reals(column.size(), NAN));
+      for (double& number : numbers) number = std::round(number);
+      return to_names(numbers);
+    };
+    Names ids = rounded(*x);
+    const Names rows = rounded(*y);
+    for (size_t i = 0; i < ids.size(); ++i) ids[i] = ids[i] == "nan" ? "" : ids[i] + "x" + rows[i];
+    candidates.push_back(std::move(ids));
+  }
+  candidates.insert(candidates.begin(), row_texts(table.front().column));
+  const Names& ids = *std::ranges::max_element(
+      candidates, {}, [&](const Names& each) { return count_shared(cells, each); });
+  return join_on_ids(cells, ids, table, file.string());
+}
+
+void scale_positions(Table& positions, const Column* scales, int64_t row) {
+  const auto factors = scales != nullptr ? to_numbers(*scales) : std::nullopt;
+  for (auto& [name, column] : positions) {
+    auto numbers = to_numbers(column);
+    if (!numbers || !factors || std::isnan((*factors)[row])) continue;
+    for (double& number : *numbers) number *= (*factors)[row];
+    column = {std::move(*numbers)};
+  }
+}
+
+}  // namespace
+
+bool is_sample_sheet(const Path& path) {
+  return !match_key(table_header(path), "counts").empty();
+}
+
+Sources read_sample_sheet(const Path& path,
+                          const std::function<std::shared_ptr<const Source>(const Path&)>& open) {
+  const Table sheet = read_table(path);
+  const auto paths_in = [&](std::string_view name) {
+    const Column* column = find_column(sheet, {name});
+    Names paths =
+        column != nullptr ? row_texts(concatenate({*column})) : Names(sheet.front().column.size());
+    for (std::string& text : paths) {
+      std::ranges::replace(text, '\\', '/');
+      text = spells_missing(text) ? "" : (path.parent_path() / text).string();
+    }
+    return paths;
+  };
+  const Names counts = paths_in("counts");
+  const Names spots = paths_in("spots");
+  if (counts.empty()) refuse("{}: it lists no samples. Add a row for each.", path.string());
+
+  Sources sources;
+  for (int64_t row = 0; row < std::ssize(counts); ++row) {
+    for (const std::string& file : {counts[row], spots[row].empty() ? counts[row] : spots[row]}) {
+      if (!std::filesystem::exists(file)) {
+        refuse("{}: sample {} names '{}', which does not exist. Paths are relative to the sheet.",
+               path.string(), row + 1, file);
+      }
+    }
+    const auto source = open(counts[row]);
+    AnnotatedSource::Additions additions{.files = {path}};
+    for (const auto& [name, column] : sheet) {
+      if (name.empty() || lower_case(name) == "counts" || lower_case(name) == "spots") continue;
+      Column value = take(column, Rows{row});
+      if (value.kind() == "text") value = to_column(to_factor(value));
+      additions.obs.push_back({name, take(value, Rows(source->row_count()))});
+    }
+    if (!spots[row].empty()) {
+      const Table table = join_spots(source->row_names(), spots[row]);
+      additions.positions = find_positions(table).value_or(Table());
+      scale_positions(additions.positions, find_column(sheet, {"scale"}), row);
+      for (const NamedColumn& each : table) {
+        if (!each.name.empty() && find_column(additions.obs, {lower_case(each.name)}) == nullptr)
+          additions.obs.push_back(each);
+      }
+      additions.files.emplace_back(spots[row]);
+    }
+    sources.push_back(std::make_shared<AnnotatedSource>(source, std::move(additions)));
+  }
+  return sources;
+}
+
+}  // namespace tissueformer

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+
+#include "data/memory_source.h"
+#include "formats/node.h"
+#include "runtime/files.h"
+
+// 10x Genomics feature-barcode matrices, of versions 2 and 3.
+
+namespace tissueformer {
+
+/// Nothing if the file is not one. The matrix stays on disk until it is read.
+std::optional<MemorySource::Content> read_tenx_h5(const Path& path, const Node& root);
+
+/// Nothing if the folder has no matrix.mtx.
+std::optional<MemorySource::Content> read_tenx_folder(const Path& folder);
+
+}  // namespace tissueformer

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/column.h"
+#include "runtime/json.h"
+
+namespace tissueformer {
+
+/// The type of a Zarr array's items, by NumPy's letters: b, i, u, f, S and U, O for text of any
+/// length, and V for records. Any other is '?'.
+struct ZarrType {
+  /// From a version 2 `dtype` or a version 3 `data_type`.
+  static ZarrType parse(const Json& spec);
+
+  char kind = '?';
+  size_t size = 1;
+  bool big_endian = false;
+  Names field_names = {};
+  std::vector<ZarrType> fields = {};
+
+  /// Items that lie `stride` bytes apart, as native numbers or as text.
+  Array to_numbers(std::string_view bytes, size_t stride) const;
+  Names to_texts(std::string_view bytes, size_t stride) const;
+
+  /// The bytes of one item with the metadata's `fill_value`.
+  std::string fill_bytes(const Json& value) const;
+};
+
+/// Decodes a chunk of the vlen-utf8 codec.
+Names decode_vlen_text(std::string_view chunk);
+
+}  // namespace tissueformer
