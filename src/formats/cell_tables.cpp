@@ -79,7 +79,13 @@ std::optional<Table> find_positions(const Table& table) {
   for (const auto& [x_name, y_name] : kPositionNames) {
     const Column* x = find_column(table, {x_name});
     const Column* y = find_column(table, {y_name});
-    if (x != nullptr && y != nullptr) return Table{{"0", *x}, {"1", *y}};
+    if (x == nullptr || y == nullptr) continue;
+    for (const Column* axis : {x, y}) {
+      for (const std::string& text : to_numbers(*axis) ? Names() : row_texts(*axis)) {
+        if (!to_numbers({Names{text}})) refuse("its column of positions '{}' has '{}', where a number is expected", axis == x ? x_name : y_name, text);
+      }
+    }
+    return Table{{"0", *x}, {"1", *y}};
   }
   return std::nullopt;
 }

@@ -8,6 +8,7 @@
 #include "data/roles.h"
 #include "formats/cell_tables.h"
 #include "formats/geojson.h"
+#include "formats/reading.h"
 #include "formats/tables.h"
 #include "runtime/console.h"
 #include "runtime/error.h"
@@ -105,7 +106,7 @@ Sources join_obs_files(const Sources& sources, const Names& files) {
     Table columns = take_rows(table, rows);
     columns.erase(columns.begin() + static_cast<int64_t>(match.column));
     std::erase_if(columns, [](const NamedColumn& each) { return each.name.empty(); });
-    Table positions = find_positions(columns).value_or(Table());
+    Table positions = reading(file, [&] { return find_positions(columns); }).value_or(Table());
     joined.push_back(std::make_shared<AnnotatedSource>(
         sources[i], AnnotatedSource::Additions{std::move(columns), std::move(positions), {file}}));
   }

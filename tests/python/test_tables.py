@@ -31,6 +31,7 @@ SPELLINGS = {
     "R's write.table": lambda text: text.removeprefix("Barcode,").replace(",", " "),
     "letter case": lambda text: text.replace("Barcode", "BARCODE").replace(",x,y", ",X,Y"),
     "empty columns": lambda text: text.replace("\n", ",,\n"),
+    "rows that end in a separator": lambda text: text.replace("\n", ",\n").replace(",\n", "\n", 1),
     "no last newline": str.rstrip,
 }
 
@@ -64,6 +65,7 @@ def test_orientation_is_found_or_asked_for():
     [
         (CLEAN.replace(",", "\t").replace("1.5", "1,234").encode(), "decimals or thousands"),
         (CLEAN.replace(",7,", ",seven,").encode(), "line 4 has 'seven'"),
+        (CLEAN.replace(",11,", ",?,").encode(), "positions 'x' has '.'"),
         (CLEAN[:-9].encode(), "line 4 has 3 fields"),
         ((CLEAN + "Total,8.5,0,6,1,,\n").encode(), "row of totals"),
         (CLEAN.encode("utf-16"), "UTF-8"),
