@@ -14,8 +14,9 @@ import pandas as pd
 import tissueformer
 from measure import Timer, cli, sections, shared_data, simulated
 from reading import reading
-from report import report
 from scipy.spatial import KDTree
+
+from report import report
 
 PUBLIC = ["merfish_hypothalamus", "starmap_mpfc"]
 

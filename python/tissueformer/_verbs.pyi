@@ -214,8 +214,8 @@ def train(
     output
         The model folder to write.
     query
-        Data of another panel that the model is meant for: only genes that it has too are used.
-        May be repeated.
+        Data of another platform that the model is meant for. It takes the shared genes, and
+        corrects for their efficiencies. May be repeated.
     preset
         default is small, fast and the more accurate; paper is the published transformer.
     group_size

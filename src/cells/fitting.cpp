@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "cells/labelling.h"
+#include "cells/platform.h"
 #include "cells/sampler.h"
 #include "cells/weights.h"
 #include "nn/trainer.h"
@@ -117,6 +118,8 @@ void train_once(const LabelledTissues& data, const LabelledTissues* held_out,
   Model& model = fit.model;
   const Recipe& recipe = fit.recipe;
   model.statistics = measure_genes(data);
+  if (!data.queries.empty() && model.statistics.from_counts)
+    model.statistics.query_gain = fit_query_gains(data, model.statistics);
   for (const Tissue& tissue : data.tissues) check_scale(model.statistics, tissue);
   if (std::ranges::count(model.statistics.selected, 1) == 0) {
     refuse("{}: no gene varies between cells. Check --layer.", data.tissues.front().name);

@@ -35,7 +35,7 @@ std::vector<std::vector<int32_t>> LabelledTissues::sample_labelled(int64_t most,
 LabelledTissues LabelledTissues::select(const RowMask& rows) const {
   auto parts = select_rows(tissues, rows);
   Factor own_labels = restricted_to(labels, parts);
-  return {genes, gene_aliases, std::move(parts), std::move(own_labels), donors};
+  return {genes, gene_aliases, std::move(parts), std::move(own_labels), donors, queries};
 }
 
 }  // namespace tissueformer

@@ -18,6 +18,8 @@ struct LabelledTissues {
   std::vector<Tissue> tissues;
   Factor labels;
   std::optional<Factor> donors;
+  /// Tissues of another platform that the model is meant for. Only their mean values are read.
+  std::vector<Tissue> queries = {};
 
   int64_t class_count() const { return std::ssize(labels.levels); }
   int64_t labelled_count() const {

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <thread>
 
+#include "cells/platform.h"
 #include "cells/weights.h"
 #include "runtime/console.h"
 #include "runtime/random.h"
@@ -172,7 +173,8 @@ Labelling label_cells(const Model& model, const Tissue& tissue, std::span<const 
 
 Labelling label_tissue(const Model& model, const Tissue& tissue) {
   check_scale(model.statistics, tissue);
-  return Labeller(model, tissue).run(cell_range(tissue.size()), true);
+  const Tissue adjusted = on_training_platform(model.statistics, tissue);
+  return Labeller(model, adjusted).run(cell_range(tissue.size()), true);
 }
 
 }  // namespace tissueformer

@@ -22,7 +22,8 @@ constexpr auto kGeneFields =
                               {"genes.median", &GeneStatistics::median},
                               {"genes.mean", &GeneStatistics::mean},
                               {"genes.deviation", &GeneStatistics::deviation},
-                              {"genes.selected", &GeneStatistics::selected}});
+                              {"genes.selected", &GeneStatistics::selected},
+                              {"genes.query_gain", &GeneStatistics::query_gain}});
 
 // Ties the weights to the parts of the configuration that give them their meaning.
 std::string checksum_of(const Model& model) {

@@ -166,8 +166,13 @@ std::vector<int32_t> cell_range(int64_t count, int64_t first) {
 
 GeneStatistics measure_genes(const LabelledTissues& data) {
   const std::vector<float> zeros(data.genes.size());
-  GeneStatistics statistics{
-      data.tissues.front().scale != ValueScale::kScaled, zeros, zeros, zeros, zeros, zeros};
+  GeneStatistics statistics{data.tissues.front().scale != ValueScale::kScaled,
+                            zeros,
+                            zeros,
+                            zeros,
+                            zeros,
+                            zeros,
+                            std::vector<float>(zeros.size(), 1)};
   int64_t total = 0;
   for (const Tissue& tissue : data.tissues) total += tissue.size();
   SparseRows rows;

@@ -23,6 +23,8 @@ struct GeneStatistics {
   std::vector<float> deviation;
   /// 1 for a gene that value tokens include, else 0.
   std::vector<float> selected;
+  /// See platform.h. All 1 unless the model was trained for a query.
+  std::vector<float> query_gain;
 
   int64_t size() const { return std::ssize(mean); }
 };

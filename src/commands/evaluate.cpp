@@ -158,8 +158,9 @@ Response evaluate(const EvaluateOptions& options, const Run& run) {
   {
     Progress progress("folds", std::ssize(folds.splits));
     for (const Split& split : folds.splits) {
-      const LabelledTissues training = data.select(split.training);
+      LabelledTissues training = data.select(split.training);
       const LabelledTissues test = data.select(split.held_out);
+      if (run.query_count > 0) training.queries = test.tissues;
       FitContext own = context;
       own.checkpoint_folder /= std::to_string(&split - folds.splits.data() + 1);
       own.is_fold = true;

@@ -169,10 +169,11 @@ OptionList options_of(SimulateOptions& o) {
 }
 
 OptionList options_of(TrainOptions& o) {
-  return training_options(o, "MODEL", "The model folder to write.",
-                          {{"query", &o.query, "INPUT",
-                            "Data of another panel that the model is meant for: only genes that it "
-                            "has too are used. May be repeated."}});
+  return training_options(
+      o, "MODEL", "The model folder to write.",
+      {{"query", &o.query, "INPUT",
+        "Data of another platform that the model is meant for. It takes the shared genes, and "
+        "corrects for their efficiencies. May be repeated."}});
 }
 
 OptionList options_of(EvaluateOptions& o) {

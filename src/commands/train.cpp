@@ -46,6 +46,23 @@ std::string summary_of(const TrainOptions& options, const LabelledTissues& data,
   return text;
 }
 
+// Options that name the reference's columns and layers need not fit a query.
+std::vector<Tissue> read_queries(Sources queries, const LabelledTissues& data,
+                                 const InputOptions& reference, Run run) {
+  InputOptions options{.section = "none", .donor = "none", .gene_map = reference.gene_map};
+  const auto all_have = [&](auto keys_of, const std::string& key) {
+    return std::ranges::none_of(
+        queries, [&](const auto& query) { return match_key(((*query).*keys_of)(), key).empty(); });
+  };
+  if (all_have(&Source::matrix_keys, reference.layer)) options.layer = reference.layer;
+  if (!all_have(&Source::obsm_keys, options.coords)) options.coords = reference.coords;
+  run.sources = std::move(queries);
+  Dataset dataset = run.read(options);
+  require_scale(dataset, data.tissues.front().scale != ValueScale::kScaled, "the reference");
+  dataset.use_genes({data.genes, data.gene_aliases}, "the shared");
+  return dataset.tissues();
+}
+
 Json curves_of(const Fit& fit) {
   Json charts;
   if (fit.validation) {
@@ -65,8 +82,10 @@ Response train(const TrainOptions& options, const Run& run) {
   Run reference = run;
   reference.sources.resize(run.sources.size() - run.query_count);
   Dataset dataset = reference.read(options.input);
-  const LabelledTissues data = read_labelled(
-      dataset, options, dataset.shared_genes(std::span(run.sources).last(run.query_count)));
+  const auto queries = std::span(run.sources).last(run.query_count);
+  LabelledTissues data = read_labelled(dataset, options, dataset.shared_genes(queries));
+  if (!queries.empty())
+    data.queries = read_queries({queries.begin(), queries.end()}, data, options.input, run);
   const Fit fit = fit_model(data, context);
 
   Json training = run_facts(run, context.hardware, fit.seconds);

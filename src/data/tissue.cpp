@@ -52,7 +52,8 @@ const SparseRow& CellReader::read(int64_t cell) {
     for (uint64_t bits = std::exchange(touched_[word], 0); bits != 0; bits &= bits - 1) {
       const auto gene = static_cast<int32_t>(word * 64 + std::countr_zero(bits));
       row_.columns[count] = gene;
-      row_.values[count++] = std::exchange(amounts_[gene], 0);
+      row_.values[count++] =
+          std::exchange(amounts_[gene], 0) * (tissue_->gains.empty() ? 1 : tissue_->gains[gene]);
     }
   }
   row_.columns.resize(count);

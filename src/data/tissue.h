@@ -22,6 +22,8 @@ struct Tissue {
   Matrix matrix;
   ValueScale scale = ValueScale::kCounts;
   std::shared_ptr<const GeneMatch> genes;
+  /// If not empty, a factor for each gene's amounts.
+  std::vector<float> gains;
   std::shared_ptr<const NeighbourIndex> neighbours;
 
   int64_t size() const { return std::ssize(rows); }

@@ -82,7 +82,9 @@ std::optional<Table> find_positions(const Table& table) {
     if (x == nullptr || y == nullptr) continue;
     for (const Column* axis : {x, y}) {
       for (const std::string& text : to_numbers(*axis) ? Names() : row_texts(*axis)) {
-        if (!to_numbers({Names{text}})) refuse("its column of positions '{}' has '{}', where a number is expected", axis == x ? x_name : y_name, text);
+        if (!to_numbers({Names{text}}))
+          refuse("its column of positions '{}' has '{}', where a number is expected",
+                 axis == x ? x_name : y_name, text);
       }
     }
     return Table{{"0", *x}, {"1", *y}};

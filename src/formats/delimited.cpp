@@ -132,7 +132,9 @@ DelimitedFile::DelimitedFile(const Path& path) : stream_(path) {
   header_ = fields_of(sniffed[best.header].text, separator_);
   // The header is one short either because R left out the first name, or because the rows end in a
   // separator.
-  const bool trailing = std::ranges::all_of(sniffed.subspan(best.header + 1), [&](const Line& line) { return line.text.ends_with(separator_); });
+  const bool trailing =
+      std::ranges::all_of(sniffed.subspan(best.header + 1),
+                          [&](const Line& line) { return line.text.ends_with(separator_); });
   if (header_.size() < best.width) header_.insert(trailing ? header_.end() : header_.begin(), "");
   for (const Line& line : sniffed.subspan(best.header + 1)) {
     check_width(line, sample_.emplace_back(fields_of(line.text, separator_)).size());

@@ -85,7 +85,8 @@ Sources read_sample_sheet(const Path& path,
     }
     if (!spots[row].empty()) {
       const Table table = join_spots(source->row_names(), spots[row]);
-      additions.positions = reading(spots[row], [&] { return find_positions(table); }).value_or(Table());
+      additions.positions =
+          reading(spots[row], [&] { return find_positions(table); }).value_or(Table());
       scale_positions(additions.positions, find_column(sheet, {"scale"}), row);
       for (const NamedColumn& each : table) {
         if (!each.name.empty() && find_column(additions.obs, {lower_case(each.name)}) == nullptr)

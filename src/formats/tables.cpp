@@ -87,7 +87,8 @@ NumberTable read_text(const Path& path, const ColumnTest& is_annotation, bool he
                                return !spells_missing(row[position]);
                              });
     if (name.empty() || mostly_text || is_annotation(name, position)) {
-      table.annotations.push_back({header_is_row && !name.empty() ? std::to_string(position) : name, {}});
+      table.annotations.push_back(
+          {header_is_row && !name.empty() ? std::to_string(position) : name, {}});
       all.columns.push_back(header_is_row ? Names{name} : Names());
       places.push_back(-static_cast<int32_t>(all.columns.size()));
       last_annotation = position;

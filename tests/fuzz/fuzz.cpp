@@ -24,8 +24,13 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string damaged(std::string bytes, Random& random) {
-  static const Names pieces = {"0", "-1", "1e999", "nan", "99999999999", "2147483648", "\"", ",", ";", "\t", "\n",
-                               "\r", " ", "[", "[]", "{}", "null", "\xff\xff\xff\xff", "/", "..", std::string(4, '\0')};
+  static const Names pieces = {"0",   "-1",          "1e999",
+                               "nan", "99999999999", "2147483648",
+                               "\"",  ",",           ";",
+                               "\t",  "\n",          "\r",
+                               " ",   "[",           "[]",
+                               "{}",  "null",        "\xff\xff\xff\xff",
+                               "/",   "..",          std::string(4, '\0')};
   for (int64_t edits = 1 + random.below(3); edits > 0 && !bytes.empty(); --edits) {
     const int64_t at = random.below(std::ssize(bytes));
     const std::string& piece = pieces[random.below(std::ssize(pieces))];
@@ -36,7 +41,8 @@ std::string damaged(std::string bytes, Random& random) {
     if (kind == 3) bytes.insert(at, piece);
     if (kind == 4) bytes.replace(at, piece.size(), piece);
     // Changing a number keeps the syntax, and so reaches the code behind the parser.
-    if (const size_t digit = bytes.find_first_of("0123456789", at); kind == 5 && digit != std::string::npos) {
+    if (const size_t digit = bytes.find_first_of("0123456789", at);
+        kind == 5 && digit != std::string::npos) {
       bytes.replace(digit, 1, pieces[random.below(6)]);
     }
   }

@@ -13,11 +13,10 @@ import pandas as pd
 import pytest
 import scanpy as sc
 import scipy.sparse
+import tissueformer
 import writers
 import zarr
 from support import PROGRAM, assert_same_labelling, cli, make_section, predicted, refusal, saved
-
-import tissueformer
 
 
 def converted(*inputs, **options):

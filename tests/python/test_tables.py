@@ -8,10 +8,9 @@ import anndata
 import numpy as np
 import pandas as pd
 import pytest
+import tissueformer
 import writers
 from support import accuracy, assert_same_labelling, cli, make_section, predicted, refusal, saved
-
-import tissueformer
 
 CLEAN = "Barcode,Gad1,Sst,Vip,Cux2,x,y\ncell1,1.5,0,2,0,10.25,3\ncell2,0,0,4,1,11,4.5\ncell3,7,0,0,0,9,1\n"
 LABELS = "Barcode,region\ncell3,L1\ncell1,L2/3\n"
@@ -168,3 +167,11 @@ def test_a_query_of_another_panel_sets_the_genes(reference_files):
     assert accuracy(predicted(model.path, other)) > 0.85
     scores = tissueformer.evaluate(reference_files, label="region", steps=80, query=saved(other))
     assert scores["accuracy"][0] == pytest.approx(accuracy(anndata.read_h5ad("out.h5ad")))
+
+
+def test_a_platforms_efficiencies_are_corrected_only_where_they_apply(reference_files, query):
+    other = make_section(8)
+    other.X = other.X.multiply(np.exp(np.random.default_rng(0).normal(0, 1, 30))).tocsr()
+    model = tissueformer.train(reference_files, label="region", steps=80, query=other)
+    for section in other, other[other.obs["region"] == "L4"].copy(), query:
+        assert accuracy(predicted(model.path, section, "--value-scale", "linear")) > 0.88
