@@ -59,5 +59,6 @@ def reading(folder: Path) -> None:
             ours = min(float(subprocess.check_output([READER, path])) for _ in range(3))
             theirs = best_seconds(peer, path)
             print(
-                f"{name} {adata.shape}, {kind}: {ours:.3f} s against {theirs:.3f} s, {theirs / ours:.1f}x"
+                f"{name} {adata.shape}, {kind}: "
+                f"{ours:.3f} s against {theirs:.3f} s, {theirs / ours:.1f}x"
             )

@@ -34,5 +34,6 @@ def report(folder: Path) -> None:
             browser.get(page.as_uri())
         frame = browser.execute_async_script(ZOOM)
     print(
-        f"{page.stat().st_size / 1e6:.1f} MB, opens in {opening.seconds:.1f} s, {frame:.0f} ms a frame"
+        f"{page.stat().st_size / 1e6:.1f} MB, opens in {opening.seconds:.1f} s, "
+        f"{frame:.0f} ms a frame"
     )

@@ -105,7 +105,12 @@ def contents() -> dict[Path, str]:
     sections = [section(command, shared) for command in _signatures.COMMANDS]
     page = "\n".join([PAGE_HEADER, *sections, f"## Shared options\n\n{option_table(shared)}\n"])
     stubs = "\n".join([STUB_HEADER, *(stub(command) for command in _signatures.COMMANDS)])
-    formatter = [Path(sys.executable).with_name("ruff"), "format", "--stdin-filename", STUBS]
+    formatter: list[str | Path] = [
+        Path(sys.executable).with_name("ruff"),
+        "format",
+        "--stdin-filename",
+        STUBS,
+    ]
     return {PAGE: page, STUBS: subprocess.check_output(formatter, input=stubs, text=True)}
 
 

@@ -73,10 +73,12 @@ class Stepper {
   Tensor loss_of(Batch batch) const {
     const Network& network = model_.weights->network;
     const int64_t draws = std::ssize(batch.baselines) / std::ssize(model_.genes);
+    Tensor draw_of_cell;
+    if (draws > 1) draw_of_cell = to_tensor(std::move(batch.draw_of_cell));
     const Tensor embeddings =
         network.embed(network.project(std::move(batch.tokens)),
                       to_tensor(std::move(batch.baselines)).view({draws, std::ssize(model_.genes)}),
-                      draws > 1 ? to_tensor(std::move(batch.draw_of_cell)) : Tensor());
+                      draw_of_cell);
     return at::cross_entropy_loss(network.classify(embeddings, std::move(batch.groups)),
                                   to_tensor(std::move(batch.labels)).to(device_), class_weights_,
                                   at::Reduction::Sum, Factor::kMissing, recipe_.label_smoothing) /

@@ -146,7 +146,8 @@ Column join_categorical(const std::vector<Column>& parts) {
   for (const Column& part : parts) {
     const Column coded = deduplicated(part);
     const auto offset = static_cast<int32_t>(categories.size());
-    for (const int32_t code : *coded.codes) codes.push_back(code < 0 ? code : code + offset);
+    for (const int32_t code : coded.codes.value_or(std::vector<int32_t>()))
+      codes.push_back(code < 0 ? code : code + offset);
     const auto& own = std::get<std::vector<T>>(coded.values);
     categories.insert(categories.end(), own.begin(), own.end());
     // Parts may lack some of the first one's categories, so long as they keep its order.
@@ -236,7 +237,7 @@ Names row_texts(Column column) {
 Factor to_factor(const Column& column) {
   Column coded = deduplicated(column);
   const auto* reals = std::get_if<Column::Reals>(&coded.values);
-  Factor factor{std::move(*coded.codes), to_names(coded.values),
+  Factor factor{std::move(coded.codes).value_or(std::vector<int32_t>()), to_names(coded.values),
                 reals ? std::ranges::all_of(*reals, is_whole) : holds<Column::Integers>(coded)};
   for (std::string& level : factor.levels) level = trimmed(level);
   tidy(factor);

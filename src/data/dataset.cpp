@@ -295,7 +295,8 @@ void Dataset::for_each_tissue(const std::function<void(const Tissue&)>& use) {
       Rows rows;
       do {
         rows.insert(rows.end(), next->rows.begin(), next->rows.end());
-      } while (++next != sections.end() && rows.size() + next->rows.size() <= kBatchRows);
+        ++next;
+      } while (next != sections.end() && rows.size() + next->rows.size() <= kBatchRows);
       std::ranges::sort(rows);
       const Matrix batch = input.source->matrix(input.matrix_key, rows);
       for (const Section& section : std::span(first, next)) {

@@ -44,7 +44,7 @@ Names AnnDataSource::matrix_keys() const {
 }
 
 NodePtr AnnDataSource::matrix_node(const std::string& key) const {
-  const NodePtr own = key == "X" || key == "raw" ? root_->find(key) : nullptr;
+  NodePtr own = key == "X" || key == "raw" ? root_->find(key) : nullptr;
   if (own && key == "X") return own;
   if (own && own->find("X")) return own->at("X");
   return root_->at("layers")->at(key.starts_with("layers/") ? key.substr(key.find('/') + 1) : key);

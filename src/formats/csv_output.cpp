@@ -158,7 +158,8 @@ class CsvOutput final : public Annotations {
 bool is_number(std::string_view text) {
   double number = 0;
   const char* end = text.data() + text.size();
-  return std::from_chars(text.data(), end, number).ptr == end && std::isfinite(number);
+  return std::from_chars(text.data(), text.data() + text.size(), number).ptr == end &&
+         std::isfinite(number);
 }
 
 }  // namespace

@@ -77,8 +77,12 @@ std::string_view FieldCursor::next() {
   size_t at = 0;
   if (quoted) {
     unquoted_.clear();
-    for (at = 1; at < rest_.size() && (rest_[at] != '"' || rest_.substr(++at).starts_with('"'));
-         ++at) {
+    for (at = 1; at < rest_.size(); ++at) {
+      // A quote ends the field, unless it is doubled.
+      if (rest_[at] == '"') {
+        ++at;
+        if (!rest_.substr(at).starts_with('"')) break;
+      }
       unquoted_ += rest_[at];
     }
   }

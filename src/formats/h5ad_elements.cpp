@@ -55,7 +55,7 @@ void write_categorical(H5Group& parent, const std::string& name, const Column& c
   const bool few = std::visit([](const auto& all) { return all.size() < 128; }, column.values);
   const Array like = few ? Array(std::vector<int8_t>()) : Array(std::vector<int32_t>());
   DataSet codes = create_array(group, "codes", {column.size()}, like);
-  if (column.size() > 0) codes.write_raw(column.codes->data());
+  if (column.codes && column.size() > 0) codes.write_raw(column.codes->data());
 }
 
 void set_column_order(H5Group& frame, const Names& keys) {

@@ -6,6 +6,7 @@
 #include <liblzf/lzf.h>
 
 #include <algorithm>
+#include <memory_resource>
 #include <mutex>
 #include <optional>
 
@@ -146,6 +147,7 @@ class Hdf5Node final : public Node {
     if (kind() != Kind::kText) refuse("'{}' does not hold text", path());
     require_stored(length(), sizeof(std::string) + array_.getDataType().getSize());
     Names texts = guarded([&] {
+      if (array_.getDataType().isVariableStr()) return read_variable_text();
       if (shape().empty()) return Names{array_.read<std::string>()};
       return length() == 0 ? Names() : array_.read<Names>();
     });
@@ -181,6 +183,28 @@ class Hdf5Node final : public Node {
           return {};
       }
     });
+  }
+
+  // Left to itself, HDF5 allocates and frees each string, which takes longer than reading it.
+  Names read_variable_text() const {
+    std::pmr::monotonic_buffer_resource arena;
+    const auto allocate = [](size_t size, void* from) {
+      return static_cast<std::pmr::memory_resource*>(from)->allocate(size, 1);
+    };
+    std::vector<const char*> pointers(array_.getElementCount());
+    const hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
+    H5Pset_vlen_mem_manager(
+        transfer, allocate, static_cast<std::pmr::memory_resource*>(&arena), [](void*, void*) {},
+        nullptr);
+    const bool failed =
+        !pointers.empty() && H5Dread(id(), array_.getDataType().getId(), H5S_ALL, H5S_ALL, transfer,
+                                     static_cast<void*>(pointers.data())) < 0;
+    H5Pclose(transfer);
+    if (failed) refuse("'{}' is damaged or cut short", path());
+    Names texts;
+    texts.reserve(pointers.size());
+    for (const char* text : pointers) texts.emplace_back(text != nullptr ? text : "");
+    return texts;
   }
 
   // HDF5 inflates on one thread, with zlib. This does it on all of them, with libdeflate.

@@ -28,7 +28,7 @@ std::optional<Content> read_matrix(const Path& folder, const std::string& name) 
   return content;
 }
 
-void add_positions(Table table, const Names& ids, const Path& file, Content& content) {
+void add_positions(const Table& table, const Names& ids, const Path& file, Content& content) {
   if (!find_positions(table))
     refuse("{}: it has no columns of positions. Export it again.", file.string());
   add_cell_table(join_on_ids(content.row_names, ids, table, file.string()), content);
@@ -51,7 +51,7 @@ void add_visium(const Path& spatial, const std::string& library, Content& conten
   Table table = read_table(file, headerless);
   for (size_t i = 0; headerless && i < table.size(); ++i) table[i].name = columns[i];
   const Names barcodes = take_first_column(table);
-  add_positions(std::move(table), barcodes, file, content);
+  add_positions(table, barcodes, file, content);
 
   Json& entry = content.uns["spatial"][library] = Json::object();
   if (const auto scales = find_member(spatial, {"scalefactors_json.json"})) {
@@ -135,7 +135,7 @@ std::optional<Content> read_merscope(const Path& folder) {
   const Path file = member(folder, {"cell_metadata.csv"});
   Table table = read_table(file);
   const Names ids = take_first_column(table);
-  add_positions(std::move(table), ids, file, content);
+  add_positions(table, ids, file, content);
   content.in_microns = true;
   return content;
 }

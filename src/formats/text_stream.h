@@ -9,7 +9,7 @@
 
 #include "runtime/files.h"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib names it
 
 namespace tissueformer {
 

@@ -95,8 +95,9 @@ struct Encoding {
       // anndata gives an empty array chunks of no size.
       if (shape[axis] == 0) chunk_shape[axis] = std::max<int64_t>(chunk_shape[axis], 1);
       if (chunk_shape[axis] < 1) return false;
-      if (!chunks_per_shard.empty() && (chunks_per_shard[axis] /= chunk_shape[axis]) < 1)
-        return false;
+      if (chunks_per_shard.empty()) continue;
+      chunks_per_shard[axis] /= chunk_shape[axis];
+      if (chunks_per_shard[axis] < 1) return false;
     }
     return element_count(shape) >= 0 &&
            std::cmp_less(element_count(chunks_per_shard), kLargestChunk / 16) &&

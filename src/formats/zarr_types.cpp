@@ -38,17 +38,17 @@ ZarrType record_of(const Json& fields) {
 // Calls `use` with a value of the C++ type for a kind and size of number.
 template <class Use>
 auto with_number_type(char kind, size_t size, const Use& use) {
-  if (kind == 'f') return size == 2 ? use(Eigen::half()) : size == 4 ? use(float()) : use(double());
-  if (kind == 'i') {
-    return size == 1   ? use(int8_t())
-           : size == 2 ? use(int16_t())
-           : size == 4 ? use(int32_t())
-                       : use(int64_t());
-  }
-  return size == 1   ? use(uint8_t())
-         : size == 2 ? use(uint16_t())
-         : size == 4 ? use(uint32_t())
-                     : use(uint64_t());
+  if (kind == 'f' && size == 2) return use(Eigen::half{});
+  if (kind == 'f' && size == 4) return use(float{});
+  if (kind == 'f') return use(double{});
+  if (kind == 'i' && size == 1) return use(int8_t{});
+  if (kind == 'i' && size == 2) return use(int16_t{});
+  if (kind == 'i' && size == 4) return use(int32_t{});
+  if (kind == 'i') return use(int64_t{});
+  if (size == 1) return use(uint8_t{});
+  if (size == 2) return use(uint16_t{});
+  if (size == 4) return use(uint32_t{});
+  return use(uint64_t{});
 }
 
 template <class T>
@@ -141,7 +141,7 @@ Names decode_vlen_text(std::string_view chunk) {
     chunk.remove_prefix(size);
     return part;
   };
-  const auto take_size = [&] { return load<uint32_t>(take(4).data(), false); };
+  const auto take_size = [&] { return load<uint32_t>(&take(4).front(), false); };
   Names texts;
   for (uint32_t count = take_size(); count > 0; --count) texts.emplace_back(take(take_size()));
   return texts;

@@ -19,14 +19,13 @@ constexpr size_t kPaletteSize = 56;
 constexpr size_t kLargestPalette = 512;
 
 // Björn Ottosson's Oklab, in which distance follows perceived difference.
-const Eigen::Matrix3d kRgbToCones{{0.4122214708, 0.5363325363, 0.0514459929},
-                                  {0.2119034982, 0.6806995451, 0.1073969566},
-                                  {0.0883024619, 0.2817188376, 0.6299787005}};
-const Eigen::Matrix3d kConesToLab{{0.2104542553, 0.7936177850, -0.0040720468},
-                                  {1.9779984951, -2.4285922050, 0.4505937099},
-                                  {0.0259040371, 0.7827717662, -0.8086757660}};
-
 Eigen::Vector3d to_oklab(Colour colour) {
+  static const Eigen::Matrix3d kRgbToCones{{0.4122214708, 0.5363325363, 0.0514459929},
+                                           {0.2119034982, 0.6806995451, 0.1073969566},
+                                           {0.0883024619, 0.2817188376, 0.6299787005}};
+  static const Eigen::Matrix3d kConesToLab{{0.2104542553, 0.7936177850, -0.0040720468},
+                                           {1.9779984951, -2.4285922050, 0.4505937099},
+                                           {0.0259040371, 0.7827717662, -0.8086757660}};
   Eigen::Vector3d linear;
   for (int i = 0; i < 3; ++i) {
     const double value = colour[i] / 255.0;

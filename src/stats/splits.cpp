@@ -90,7 +90,7 @@ std::vector<int32_t> choose_parts(const Factor& parts, const Factor& labels, dou
   std::vector<int32_t> chosen;
   int64_t taken = 0;
   for (const int32_t part : order) {
-    const auto midpoint = static_cast<double>(taken + sizes[part] / 2);
+    const auto midpoint = static_cast<double>(2 * taken + sizes[part]) / 2;
     if (!chosen.empty() && midpoint > fraction * static_cast<double>(total)) continue;
     const auto own = std::span(by_part).subspan(part * classes, classes);
     bool spares_classes = 3 * (taken + sizes[part]) <= 2 * total;

@@ -12,7 +12,11 @@ import tissueformer
 import writers
 from support import accuracy, assert_same_labelling, cli, make_section, predicted, refusal, saved
 
-CLEAN = "Barcode,Gad1,Sst,Vip,Cux2,x,y\ncell1,1.5,0,2,0,10.25,3\ncell2,0,0,4,1,11,4.5\ncell3,7,0,0,0,9,1\n"
+CLEAN = """Barcode,Gad1,Sst,Vip,Cux2,x,y
+cell1,1.5,0,2,0,10.25,3
+cell2,0,0,4,1,11,4.5
+cell3,7,0,0,0,9,1
+"""
 LABELS = "Barcode,region\ncell3,L1\ncell1,L2/3\n"
 
 SPELLINGS = {
