@@ -29,8 +29,9 @@ bool is_cell_annotation(const std::string& name) {
   // "Sample1" may be a cell in a table of genes, and "Slice2" a gene.
   if (name.find_first_of("0123456789") != std::string::npos) return false;
   return names_cell_ids(name) || names_position(name) || may_name_sections(name) ||
-         is_one_of(name, {"area", "volume", "cluster", "leiden", "louvain", "label", "region",
-                          "domain", "layer", "total", "total_counts", "n_counts", "n_genes"});
+         is_one_of(name,
+                   {"area", "volume", "cluster", "leiden", "louvain", "label", "region", "domain",
+                    "layer", "total", "counts", "total_counts", "n_counts", "n_genes"});
 }
 
 // Positive if the names look like genes, negative if like cells, and 0 if it is unclear.

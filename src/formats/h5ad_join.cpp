@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "data/genes.h"
 #include "data/memory_source.h"
 #include "data/roles.h"
 #include "formats/anndata_source.h"
@@ -214,12 +215,23 @@ class Joiner {
     std::vector<size_t> sources_with_gene;
     Rows first_rows;
     int64_t offset = 0;
+    // One input may have a gene's symbol where another has its id.
+    GeneNameMap aliases;
+    Names first_genes;
+    for (size_t i = 0; i < sources_.size() && sources_.size() > 1; ++i) {
+      if (raw && !is_raw(i, "raw")) continue;
+      const Table var = sources_[i]->genes(raw ? "raw" : "X");
+      if (first_genes.empty()) first_genes = gene_list(var, {});
+      aliases.merge(find_aliases(var, first_genes));
+    }
     for (size_t i = 0; i < sources_.size(); ++i) {
       auto& new_columns = joined.new_columns.emplace_back();
       if (raw && !is_raw(i, "raw")) continue;
       Table var = sources_[i]->genes(raw ? "raw" : "X");
       std::map<std::string, int> repeats;
-      for (const std::string& gene : row_texts(var.front().column)) {
+      for (const std::string& name : row_texts(var.front().column)) {
+        const auto alias = aliases.find(without_version(name));
+        const std::string gene = alias == aliases.end() ? without_version(name) : alias->second;
         const auto [at, added] = places.try_emplace({gene, repeats[gene]++}, places.size());
         if (added) first_rows.push_back(offset + std::ssize(new_columns));
         sources_with_gene.resize(places.size());
@@ -228,8 +240,7 @@ class Joiner {
       }
       const NodePtr stored = element(i, raw ? "raw/var" : "var");
       if (!tables.empty()) var.front().name = tables.front().front().name;
-      if (stored && var.size() > 1 && !tables.empty() && var != tables.front())
-        set_aside(i, *stored);
+      if (stored && !tables.empty() && var != tables.front()) set_aside(i, *stored);
       offset += sizes.emplace_back(std::ssize(new_columns));
       tables.push_back(std::move(var));
     }

@@ -47,7 +47,13 @@ void scale_positions(Table& positions, const Column* scales, int64_t row) {
 }  // namespace
 
 bool is_sample_sheet(const Path& path) {
-  return !match_key(table_header(path), "counts").empty();
+  // A count table may have such a column too, of totals.
+  constexpr size_t kMostColumns = 200;
+  const Names header = table_header(path);
+  if (header.size() > kMostColumns || match_key(header, "counts").empty()) return false;
+  const Table table = read_table(path);
+  const Column* counts = find_column(table, {"counts"});
+  return counts != nullptr && (to_factor(*counts).levels.empty() || !to_numbers(*counts));
 }
 
 Sources read_sample_sheet(const Path& path,

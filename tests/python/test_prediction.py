@@ -215,3 +215,10 @@ def test_a_full_disk_leaves_the_earlier_output(model, query, output, room):
     assert "cannot write" in refusal("predict", model, saved(query), "-o", output, preexec_fn=limit)
     assert {path.name for path in Path().iterdir()} == {"query.h5ad", output}
     assert Path(output).read_text() == "earlier"
+
+
+def test_a_model_of_format_1_still_gives_its_results():
+    stored = Path(__file__).with_name("stored")
+    cli("predict", stored / "model-1", stored / "cells.csv", "-o", "out.csv")
+    expected = pd.read_csv(stored / "results-1.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("out.csv"), expected, atol=1e-4)

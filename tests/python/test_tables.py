@@ -129,6 +129,9 @@ def test_ids_symbols_and_repeats_match_per_file(query):
     both.var["gene_ids"], ids_only.var_names = ids, [f"{gene}.7" for gene in ids]
     model = tissueformer.train([both, ids_only], label="region", steps=40)
     expected = predicted(model.path, query)
+    joined = anndata.read_h5ad(tissueformer.convert([both, ids_only], output="joined.h5ad"))
+    assert list(joined.var_names) == list(both.var_names)
+    assert (joined.X[900:] != ids_only.X).nnz == 0
 
     query.var_names = [ids[i] if i % 2 else f"Gene{i}" for i in range(30)]
     assert_same_labelling(predicted(model.path, query), expected)

@@ -201,3 +201,10 @@ def test_a_config_file_sets_what_the_command_line_does_not(reference_files):
     Path("run.toml").write_text("stepz = 3")
     assert "no option 'stepz'" in refusal("train", "x", "--config", "run.toml")
     assert "whole number" in refusal("train", "x", "--label", "a", "-o", "m", "--steps", "1.5")
+
+
+def test_rare_classes_are_named_and_can_be_dropped(query):
+    query.obs["region"] = ["tiny"] * 3 + list(query.obs["region"][3:])
+    assert "poorly: tiny (3)" in cli("train", saved(query), *QUICK, "-o", "model").stderr
+    cli("train", "query.h5ad", *QUICK, "--subset", "region=L1,L2/3,L4", "-o", "model")
+    assert json.loads(Path("model/config.json").read_text())["classes"] == ["L1", "L2/3", "L4"]
