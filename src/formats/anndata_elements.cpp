@@ -107,6 +107,7 @@ Column read_dataframe_column(const Node& frame, const std::string& key) {
       (!column.missing.empty() && std::ssize(column.missing) != length)) {
     refuse("'{}' is damaged: it does not have its table's {} rows", node->path(), length);
   }
+  if (std::ranges::count(column.missing, 0) == length) column.missing.clear();
   return column;
 }
 

@@ -85,7 +85,7 @@ void grow(DataSet& array, const std::vector<T>& more) {
 template <class Object>
 void copy_attributes(const Node& node, Object object) {
   for (const Json all = node.attributes(); const auto& [key, value] : all.items()) {
-    if (object.hasAttribute(key)) object.deleteAttribute(key);
+    if (value.is_null() || object.hasAttribute(key)) continue;
     const auto all_are = [&](auto test) {
       return value.is_array() && std::ranges::all_of(value, test);
     };
@@ -93,6 +93,8 @@ void copy_attributes(const Node& node, Object object) {
       object.createAttribute(key, value.template get<bool>());
     } else if (value.is_number_integer()) {
       object.createAttribute(key, value.template get<int64_t>());
+    } else if (value.is_number()) {
+      object.createAttribute(key, value.template get<double>());
     } else if (value.is_array() && value.empty()) {
       object.template createAttribute<std::string>(key, DataSpace(size_t{0}));
     } else if (all_are(&Json::is_string)) {
@@ -155,13 +157,14 @@ DataSet write_numbers(const Node& node, H5Group& parent, const std::string& name
   return array;
 }
 
-// Copies an element of another kind of store, which must be decoded on the way.
+// Copies an element as it is, from any kind of store.
 void transcribe(const Node& node, H5Group& parent, const std::string& name) {
   if (node.is_group()) {
     H5Group group = parent.createGroup(name);
     for (const std::string& child : node.children()) transcribe(*node.at(child), group, child);
     return copy_attributes(node, group);
   }
+  if (copy_hdf5(node, parent, name)) return copy_attributes(node, parent.getDataSet(name));
   const Shape shape = node.shape();
   const DataSpace space =
       shape.empty() ? DataSpace::Scalar() : DataSpace(shape.begin(), shape.end());
@@ -275,7 +278,7 @@ void copy_element(const Node& node, H5Group& parent, const std::string& name) {
     H5Group group = parent.createGroup(name);
     set_encoding(group, encoding == "raw" || node.path() == "/raw" ? "raw" : "dict", "0.1.0");
     for (const std::string& child : node.children()) copy_element(*node.at(child), group, child);
-  } else if (!copy_hdf5(node, parent, name)) {
+  } else {
     transcribe(node, parent, name);
   }
 }

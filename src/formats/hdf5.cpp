@@ -63,6 +63,25 @@ class Hdf5Node final : public Node {
 
   hid_t id() const { return group_.isValid() ? group_.getId() : array_.getId(); }
 
+  bool has_filtered_strings() const {
+    const auto type = array_.getDataType();
+    return H5Pget_nfilters(array_.getCreatePropertyList().getId()) > 0 &&
+           (type.isVariableStr() || type.getClass() == HighFive::DataTypeClass::Compound ||
+            type.getClass() == HighFive::DataTypeClass::VarLen);
+  }
+
+  // H5Ocopy overruns its buffers on compressed strings, so these are read and written plain.
+  void rewrite(HighFive::Group parent, const std::string& name) const {
+    const auto type = array_.getDataType();
+    const auto space = array_.getSpace();
+    std::vector<std::byte> items(require_stored(length(), type.getSize()) * type.getSize());
+    auto copy = parent.createDataSet(name, space, type);
+    if (items.empty()) return;
+    guarded([&] { array_.read_raw(items.data(), type); });
+    copy.write_raw(items.data(), type);
+    H5Treclaim(type.getId(), space.getId(), H5P_DEFAULT, items.data());
+  }
+
   std::string path() const override {
     return group_.isValid() ? group_.getPath() : array_.getPath();
   }
@@ -319,7 +338,11 @@ NodePtr open_hdf5(const Path& path) {
 
 bool copy_hdf5(const Node& node, const HighFive::Group& parent, const std::string& name) {
   const auto* own = dynamic_cast<const Hdf5Node*>(&node);
-  if (own == nullptr) return false;
+  if (own == nullptr || own->is_group()) return false;
+  if (own->has_filtered_strings()) {
+    own->rewrite(parent, name);
+    return true;
+  }
   if (H5Ocopy(own->id(), ".", parent.getId(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT) < 0) {
     throw HighFive::ObjectException(std::format("cannot copy '{}'", node.path()));
   }

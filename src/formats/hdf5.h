@@ -26,7 +26,8 @@ bool is_hdf5(const Path& path);
 /// The root group, read-only.
 NodePtr open_hdf5(const Path& path);
 
-/// Copies a node with its attributes and all below it, without decoding. False if it is not HDF5.
+/// Copies an array of any type, mostly without decoding it and with its attributes. False for a
+/// group, or a node of another store.
 bool copy_hdf5(const Node& node, const HighFive::Group& parent, const std::string& name);
 
 }  // namespace tissueformer

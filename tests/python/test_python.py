@@ -114,9 +114,11 @@ def test_other_threads_run_and_ctrl_c_stops(query, capsys):
             threading.Event().wait(0.05)
         os.kill(os.getpid(), signal.SIGINT)
 
+    # A shell makes its background jobs ignore Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt_once_progress_shows, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
-        tissueformer.train(query, label="region", steps=10**6)
+        tissueformer.train(query, label="region", steps=20_000)
 
 
 def test_torchs_state_neither_affects_a_run_nor_is_changed(query):
