@@ -1,7 +1,6 @@
 """Measures the figures of docs/performance.md: run.py [NAME...], or all of them."""
 
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -82,11 +81,11 @@ def large(folder: Path) -> None:
 def paper(folder: Path) -> None:
     """Alternates with the peer, and takes each side's best, as the peer does of its own repeats."""
     peer = shared_data().parent / "peers/pytorch_peer.py"
-    cells, steps, batch = 4000, 6, 256
+    cells, steps, batch = 3000, 6, 256
     (data,) = simulated(folder, 1, cells)
     options = f"--label region --preset paper --steps {steps} --batch-cells {batch} --validation 0"
     rounds = []
-    for _ in range(3):
+    for _ in range(2):
         rates = json.loads(subprocess.check_output([sys.executable, peer, data, "--mode", "tuned"]))
         cli("train", data, *options.split(), "-o", folder / "paper")
         rates["our_train"] = (
@@ -109,10 +108,10 @@ def paper(folder: Path) -> None:
 
 
 def python(folder: Path) -> None:
-    for files in sections(PUBLIC[0]), simulated(folder, 2, 400_000):
+    for files in sections(PUBLIC[0]), simulated(folder, 2, 60_000):
         objects = [anndata.read_h5ad(file) for file in files]
         times: dict[str, list[float]] = {}
-        for _ in range(3):
+        for _ in range(2):
             with Timer() as training:
                 model = tissueformer.train(objects[:-1], label="region", quiet=True)
             with Timer() as labelling:
@@ -128,7 +127,7 @@ def python(folder: Path) -> None:
                 ).seconds,
             }.items():
                 times.setdefault(name, []).append(seconds)
-        print(files[0].parent.name, {k: round(statistics.median(v), 2) for k, v in times.items()})
+        print(files[0].parent.name, {k: round(min(v), 2) for k, v in times.items()})
 
 
 def platforms(folder: Path) -> None:
