@@ -43,6 +43,10 @@ requirements:
     - tomlplusplus
     - nanoflann
     - eigen
+    # Solved with the libraries, so that we link versions that these can be installed beside.
+    - anndata
+    - hdf5plugin
+    - matplotlib-base
   run:
     - python
     - libstdcxx >=15
