@@ -8,7 +8,10 @@ source:
   path: ..
 
 build:
-  script: python -m pip install . --no-build-isolation --no-deps --verbose
+  script:
+    content: python -m pip install . --no-build-isolation --no-deps --verbose
+    env:
+      CMAKE_GENERATOR: Ninja
 
 requirements:
   build:
