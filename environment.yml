@@ -34,6 +34,10 @@ dependencies:
   - tomlplusplus
   - nanoflann
   - eigen
+  - mlpack
+  - cereal
+  - libsvm
+  - libcurl
   # Python package
   - python=3.13
   - nanobind
@@ -52,3 +56,5 @@ dependencies:
   - transformers
   - pyarrow
   - selenium
+  - shapely
+  - decoupler-py

@@ -46,6 +46,10 @@ requirements:
     - tomlplusplus
     - nanoflann
     - eigen
+    - mlpack
+    - cereal
+    - libsvm
+    - libcurl
     # Solved with the libraries, so that we link versions that these can be installed beside.
     - anndata
     - hdf5plugin

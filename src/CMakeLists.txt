@@ -12,12 +12,12 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 add_library(dependencies INTERFACE)
-target_include_directories(dependencies SYSTEM INTERFACE ${CAIRO_INCLUDE})
+target_include_directories(dependencies SYSTEM INTERFACE ${CAIRO_INCLUDE} ${MLPACK_INCLUDE})
 target_compile_definitions(dependencies INTERFACE TISSUEFORMER_HDF5_PLUGINS="${HDF5_PLUGINS}")
 target_link_libraries(dependencies INTERFACE
   libtorch DNNL::dnnl hwy::hwy mimalloc OpenMP::OpenMP_CXX HighFive::HighFive nanoflann::nanoflann
   libdeflate::libdeflate_shared OpenSSL::Crypto PNG::PNG ${CAIRO_LIBRARY} ${FORMAT_LIBRARIES}
-  ${CMAKE_DL_LIBS})
+  CURL::libcurl ${SVM_LIBRARY} ${CMAKE_DL_LIBS})
 
 # What the CLI needs before it loads the library.
 set(option_sources

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "columns.h"
-#include "commands/options.h"
+#include "commands/map_scene.h"
 #include "commands/request.h"
 #include "python_source.h"
 #include "report/map_data.h"
@@ -134,16 +134,28 @@ nb::tuple map_data(nb::handle adapter, const std::string& options_text) {
   MapOptions options;
   options.output = "axes";
   assign_options(options_of(options), Json::parse(options_text));
-  const Sources sources = {wrap_source(adapter)};
-  MapLayer layer = column_layer(sources, options.color);
-  const Layout layout = find_layout(*sources.front(), options.input);
-  nb::list sections;
-  for (const Section& section : layout.sections) {
+  MapScene scene(options, {.sources = {wrap_source(adapter)}}, false);
+  MapLayer& layer = scene.layer;
+  const auto flat = [](std::span<const Point> points) {
     std::vector<double> positions;
-    for (const Point& point : section.points)
-      positions.insert(positions.end(), {point[0], point[1]});
-    sections.append(nb::make_tuple(section.name, to_numpy(section.rows),
-                                   to_numpy(std::move(positions)), Extent(section).dot_radius));
+    for (const Point& point : points) positions.insert(positions.end(), {point[0], point[1]});
+    return to_numpy(std::move(positions));
+  };
+  nb::list sections;
+  for (size_t s = 0; s < scene.sections.size(); ++s) {
+    const Section& section = *scene.sections[s].section;
+    nb::list pieces;
+    for (const Overlay& overlay : scene.overlays) {
+      for (const Outline& outline : overlay.outlines[s]) {
+        nb::list rings;
+        for (const Ring& ring : outline.rings) rings.append(flat(ring.points));
+        pieces.append(nb::make_tuple(rings,
+                                     overlay.fills.empty() ? "none" : overlay.fills[outline.label],
+                                     overlay.is_reference));
+      }
+    }
+    sections.append(nb::make_tuple(section.name, to_numpy(section.rows), flat(section.points),
+                                   Extent(section).dot_radius, pieces));
   }
   const nb::object values = layer.is_numeric() ? to_numpy(std::move(layer.numbers))
                                                : to_numpy(std::move(layer.labels.codes));

@@ -14,18 +14,32 @@ from . import pl
 from ._core import VERSION as __version__
 from ._core import InputError
 from ._model import Model
-from ._verbs import convert, evaluate, inspect, map, predict, simulate, train
+from ._verbs import (
+    convert,
+    embed,
+    evaluate,
+    inspect,
+    map,
+    predict,
+    pretrain,
+    profile,
+    simulate,
+    train,
+)
 
 __all__ = [
     "InputError",
     "Model",
     "__version__",
     "convert",
+    "embed",
     "evaluate",
     "inspect",
     "map",
     "pl",
     "predict",
+    "pretrain",
+    "profile",
     "simulate",
     "train",
 ]

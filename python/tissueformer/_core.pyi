@@ -23,5 +23,8 @@ def run(
 def map_data(
     source: AnnDataSource, options: str, /
 ) -> tuple[
-    list[tuple[str, NDArray[Any], NDArray[Any], float]], NDArray[Any], list[str], list[str]
+    list[tuple[str, NDArray[Any], NDArray[Any], float, list[tuple[list[NDArray[Any]], str, bool]]]],
+    NDArray[Any],
+    list[str],
+    list[str],
 ]: ...

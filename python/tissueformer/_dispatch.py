@@ -77,15 +77,15 @@ def _result(command: str, data: dict[str, Any], output: Any) -> Any:
             return data
         case "simulate":
             return [Path(file) for file in data["files"]]
-        case "train":
+        case "train" | "pretrain":
             return Model(data["output"])
-        case "evaluate":
-            metrics = pd.DataFrame(data.pop("metrics"))
-            metrics.attrs.update(data)
-            return metrics
         case "convert" | "map":
             return Path(output)
-    return None
+    if "table" not in data:
+        return None
+    table = pd.DataFrame(data.pop("table"))
+    table.attrs.update(data)
+    return table
 
 
 def _call(command: str, options: dict[str, Any]) -> Any:

@@ -13,7 +13,7 @@ class Model(os.PathLike[str]):
     Parameters
     ----------
     path
-        A folder that ``train`` wrote.
+        A folder that ``train`` or ``pretrain`` wrote.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
@@ -21,14 +21,15 @@ class Model(os.PathLike[str]):
         self.config: dict[str, Any] = json.loads((self.path / "config.json").read_bytes())
 
     @property
-    def label(self) -> str:
-        """The column that it was trained on."""
-        return str(self.config["label"])
+    def label(self) -> str | None:
+        """The column that it was trained on, unless it is only pretrained."""
+        label: str | None = self.config.get("label")
+        return label
 
     @property
     def classes(self) -> list[str]:
         """The labels that it gives, in the order of the probabilities' columns."""
-        return list(self.config["classes"])
+        return list(self.config.get("classes", []))
 
     @property
     def validation(self) -> dict[str, Any] | None:
@@ -44,4 +45,7 @@ class Model(os.PathLike[str]):
         return str(self.path)
 
     def __repr__(self) -> str:
-        return f"Model of {self.label!r} with {len(self.classes)} classes, in {self.path}"
+        if self.label is None:
+            return f"Pretrained model in {self.path}"
+        classes = f" with {len(self.classes)} classes" if self.classes else ""
+        return f"Model of {self.label!r}{classes}, in {self.path}"

@@ -15,13 +15,20 @@ RESULTS = {
     "convert": ("Path", "The file."),
     "simulate": ("list[Path]", "The files, one a brain."),
     "train": ("Model", "The model. Without ``output`` its folder is temporary."),
-    "predict": ("None", "Without ``output``, the results are added to the AnnData objects."),
+    "predict": (
+        "DataFrame | None",
+        "For a model of samples, a row for each. Without ``output``, the results are added to the "
+        "AnnData objects.",
+    ),
     "evaluate": ("DataFrame", "The rows of ``metrics.csv``. Without ``output`` no file is kept."),
     "map": ("Path", "The file."),
+    "profile": ("DataFrame", "The rows of ``profile.csv``. Without ``output`` no file is kept."),
+    "pretrain": ("Model", "The model. Without ``output`` its folder is temporary."),
+    "embed": ("None", "Without ``output``, the results are added to the AnnData objects."),
 }
 
 # These return their result, so they need no output.
-TEMPORARY_OUTPUT = ("train", "evaluate")
+TEMPORARY_OUTPUT = ("train", "evaluate", "profile", "pretrain")
 
 _INPUTS = {
     "one": ("Input", "An AnnData object or a path."),
@@ -36,6 +43,8 @@ def _type_of(option: dict[str, Any]) -> str:
         return _INPUTS["many"][0]
     if option["value_name"] in ("FILE", "DIR", "MODEL"):
         return "StrPath | Sequence[StrPath]" if option["type"] == "list" else "StrPath"
+    if option["type"] == "ints":
+        return "int | Sequence[int]"
     if option["choices"]:
         return f"Literal{json.dumps(option['choices'])}"
     return "str | Sequence[str]" if option["type"] == "list" else str(option["type"])

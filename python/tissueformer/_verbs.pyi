@@ -56,16 +56,16 @@ def inspect(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of the polygons' pixels, when positions are in microns.
+        The size of GeoJSON polygons' pixels, when positions are in microns.
     bin_um
         Which of Visium HD's bins to read, by their width in microns. Default: 8.
     rows
         What the rows of a count table are.
     coords
-        Positions: an obsm key, or obs columns as x,y or x,y,z.
+        Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0].
     section
-        Neighbours never cross its values; none pools each input. Default: the first column
-        named for a library, section, slice, slide, core or sample.
+        Neighbours never cross its values; none pools each input, donor by donor. Default: the
+        first column named for a library, section, slice, slide, core or sample.
     donor
         No split divides its values while there are enough of them; none ignores donors.
         Default: the first column named for a donor, patient, animal, mouse or brain.
@@ -113,13 +113,13 @@ def convert(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of the polygons' pixels, when positions are in microns.
+        The size of GeoJSON polygons' pixels, when positions are in microns.
     bin_um
         Which of Visium HD's bins to read, by their width in microns. Default: 8.
     rows
         What the rows of a count table are.
     coords
-        Positions: an obsm key, or obs columns as x,y or x,y,z.
+        Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0].
     threads
         Threads to use. Default: all cores.
     quiet
@@ -174,13 +174,25 @@ def train(
     label: str,
     output: StrPath | None = None,
     query: Input | Sequence[Input] | None = None,
-    preset: Literal["default", "paper"] = "default",
     group_size: int = 32,
+    preset: Literal["default", "paper"] = "default",
     steps: int | None = None,
     batch_cells: int = 4096,
+    learning_rate: float | None = None,
     validation: float = 0.1,
     balance: bool = False,
+    covariates: str | Sequence[str] | None = None,
+    cell_type: str | None = None,
+    one_type_groups: bool = False,
     resume: bool = False,
+    init: StrPath | None = None,
+    dictionaries: StrPath | None = None,
+    sample: str | None = None,
+    label_type: Literal["auto", "classes", "numbers"] = "auto",
+    batch: str | None = None,
+    ontology: StrPath | None = None,
+    lift: int | None = None,
+    lift_to: str | Sequence[str] | None = None,
     layer: str = "X",
     value_scale: Literal[
         "auto", "counts", "linear", "log", "log2", "log10", "sqrt", "scaled"
@@ -203,7 +215,7 @@ def train(
     quiet: bool = False,
     config: StrPath | None = None,
 ) -> Model:
-    """Learn a label from sections that have it.
+    """Learn a label from sections or samples that have it.
 
     Parameters
     ----------
@@ -216,20 +228,47 @@ def train(
     query
         Data of another platform that the model is meant for. It takes the shared genes, and
         corrects for their efficiencies. May be repeated.
-    preset
-        default is small, fast and the more accurate; paper is the published transformer.
     group_size
         Cells in a group. For the default preset it sets the scale of the neighbourhoods.
+    preset
+        default is small, fast and the more accurate; paper is the published transformer.
     steps
         Training steps. Default: sized to the data.
     batch_cells
         A step takes this many cells' worth of groups.
+    learning_rate
+        The peak learning rate. Default: the preset's.
     validation
         The share to validate on, in whole donors, sections or spatial blocks; 0 turns it off.
     balance
         Weight each class equally in the loss.
+    covariates
+        Numbers that the model sees of each cell, such as its cortical depth.
+    cell_type
+        Cell types, for --one-type-groups and for evaluate's baselines and breakdown. The model
+        never sees them.
+    one_type_groups
+        Form each group from cells of its seed's type.
     resume
         Continue a run that was stopped, from its checkpoint.
+    init
+        A pretrained BERT, such as Geneformer, as a folder or hub name. It implies the paper
+        preset.
+    dictionaries
+        The folder or hub name of the pretrained model's dictionaries. Default: with the model.
+    sample
+        The label belongs to these whole samples, such as patients.
+    label_type
+        Of a sample's label; auto takes over six distinct numbers for a measure.
+    batch
+        With --sample, add a baseline that sees only this column.
+    ontology
+        A tree of terms to lift labels up: a table of id and parent, or the Allen structure
+        graph.
+    lift
+        Levels to lift by. Default: 1, unless --lift-to is given.
+    lift_to
+        Terms to lift to. Labels outside them stay as they are.
     layer
         The matrix: X, raw or a layer.
     value_scale
@@ -245,16 +284,16 @@ def train(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of the polygons' pixels, when positions are in microns.
+        The size of GeoJSON polygons' pixels, when positions are in microns.
     bin_um
         Which of Visium HD's bins to read, by their width in microns. Default: 8.
     rows
         What the rows of a count table are.
     coords
-        Positions: an obsm key, or obs columns as x,y or x,y,z.
+        Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0].
     section
-        Neighbours never cross its values; none pools each input. Default: the first column
-        named for a library, section, slice, slide, core or sample.
+        Neighbours never cross its values; none pools each input, donor by donor. Default: the
+        first column named for a library, section, slice, slide, core or sample.
     donor
         No split divides its values while there are enough of them; none ignores donors.
         Default: the first column named for a donor, patient, animal, mouse or brain.
@@ -284,6 +323,7 @@ def predict(
     data: Input | Sequence[Input],
     *,
     output: StrPath | None = None,
+    sample: str | None = None,
     report: bool | StrPath | None = None,
     layer: str = "X",
     value_scale: Literal[
@@ -306,8 +346,8 @@ def predict(
     threads: int | None = None,
     quiet: bool = False,
     config: StrPath | None = None,
-) -> None:
-    """Label new sections with a model.
+) -> DataFrame | None:
+    """Label new sections or samples with a model.
 
     Parameters
     ----------
@@ -317,6 +357,9 @@ def predict(
         AnnData objects or paths: one, or a list.
     output
         The .h5ad or .csv file to write.
+    sample
+        For a model of samples, the column that names them. Default: the one it was trained
+        with.
     report
         Also write an HTML report. Without a name, it goes beside the output.
     layer
@@ -334,16 +377,16 @@ def predict(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of the polygons' pixels, when positions are in microns.
+        The size of GeoJSON polygons' pixels, when positions are in microns.
     bin_um
         Which of Visium HD's bins to read, by their width in microns. Default: 8.
     rows
         What the rows of a count table are.
     coords
-        Positions: an obsm key, or obs columns as x,y or x,y,z.
+        Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0].
     section
-        Neighbours never cross its values; none pools each input. Default: the first column
-        named for a library, section, slice, slide, core or sample.
+        Neighbours never cross its values; none pools each input, donor by donor. Default: the
+        first column named for a library, section, slice, slide, core or sample.
     donor
         No split divides its values while there are enough of them; none ignores donors.
         Default: the first column named for a donor, patient, animal, mouse or brain.
@@ -364,8 +407,9 @@ def predict(
 
     Returns
     -------
-    None
-        Without ``output``, the results are added to the AnnData objects.
+    DataFrame | None
+        For a model of samples, a row for each. Without ``output``, the results are added to the
+        AnnData objects.
     """
 
 def evaluate(
@@ -376,13 +420,31 @@ def evaluate(
     hold_out: str | None = None,
     query: Input | Sequence[Input] | None = None,
     folds: int | None = None,
+    group_size: int | Sequence[int] = 32,
+    training_cells: int | Sequence[int] | None = None,
+    baselines: str | Sequence[str] | None = None,
+    baseline_cells: int = 60000,
+    scored_cells: int | None = None,
+    well_sampled: int | None = None,
+    random_validation: bool = False,
     preset: Literal["default", "paper"] = "default",
-    group_size: int = 32,
     steps: int | None = None,
     batch_cells: int = 4096,
+    learning_rate: float | None = None,
     validation: float = 0.1,
     balance: bool = False,
+    covariates: str | Sequence[str] | None = None,
+    cell_type: str | None = None,
+    one_type_groups: bool = False,
     resume: bool = False,
+    init: StrPath | None = None,
+    dictionaries: StrPath | None = None,
+    sample: str | None = None,
+    label_type: Literal["auto", "classes", "numbers"] = "auto",
+    batch: str | None = None,
+    ontology: StrPath | None = None,
+    lift: int | None = None,
+    lift_to: str | Sequence[str] | None = None,
     layer: str = "X",
     value_scale: Literal[
         "auto", "counts", "linear", "log", "log2", "log10", "sqrt", "scaled"
@@ -405,7 +467,7 @@ def evaluate(
     quiet: bool = False,
     config: StrPath | None = None,
 ) -> DataFrame:
-    """Score the model and linear baselines on held-out tissue.
+    """Score the model and its baselines on held-out tissue.
 
     Parameters
     ----------
@@ -422,20 +484,61 @@ def evaluate(
         Labelled data, of any panel, to score on in place of folds. May be repeated.
     folds
         Pool the held-out values into this many folds.
+    group_size
+        Cells in a group. Several are compared; 1,2,...,256 doubles.
+    training_cells
+        Train on random subsets of this many cells. Several are compared.
+    baselines
+        default, all, none, or the names of methods.
+    baseline_cells
+        Classical baselines learn from at most this many cells.
+    scored_cells
+        Score a random sample of this many cells in each fold. Default: all.
+    well_sampled
+        Training cells that make a label well sampled. Default: half the mean, and at most
+        1,000.
+    random_validation
+        Also hide the labels of a random tenth of the training cells and score on them, as the
+        paper does.
     preset
         default is small, fast and the more accurate; paper is the published transformer.
-    group_size
-        Cells in a group. For the default preset it sets the scale of the neighbourhoods.
     steps
         Training steps. Default: sized to the data.
     batch_cells
         A step takes this many cells' worth of groups.
+    learning_rate
+        The peak learning rate. Default: the preset's.
     validation
         The share to validate on, in whole donors, sections or spatial blocks; 0 turns it off.
     balance
         Weight each class equally in the loss.
+    covariates
+        Numbers that the model sees of each cell, such as its cortical depth.
+    cell_type
+        Cell types, for --one-type-groups and for evaluate's baselines and breakdown. The model
+        never sees them.
+    one_type_groups
+        Form each group from cells of its seed's type.
     resume
         Continue a run that was stopped, from its checkpoint.
+    init
+        A pretrained BERT, such as Geneformer, as a folder or hub name. It implies the paper
+        preset.
+    dictionaries
+        The folder or hub name of the pretrained model's dictionaries. Default: with the model.
+    sample
+        The label belongs to these whole samples, such as patients.
+    label_type
+        Of a sample's label; auto takes over six distinct numbers for a measure.
+    batch
+        With --sample, add a baseline that sees only this column.
+    ontology
+        A tree of terms to lift labels up: a table of id and parent, or the Allen structure
+        graph.
+    lift
+        Levels to lift by. Default: 1, unless --lift-to is given.
+    lift_to
+        Terms to lift to. Labels outside them stay as they are.
     layer
         The matrix: X, raw or a layer.
     value_scale
@@ -451,16 +554,16 @@ def evaluate(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of the polygons' pixels, when positions are in microns.
+        The size of GeoJSON polygons' pixels, when positions are in microns.
     bin_um
         Which of Visium HD's bins to read, by their width in microns. Default: 8.
     rows
         What the rows of a count table are.
     coords
-        Positions: an obsm key, or obs columns as x,y or x,y,z.
+        Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0].
     section
-        Neighbours never cross its values; none pools each input. Default: the first column
-        named for a library, section, slice, slide, core or sample.
+        Neighbours never cross its values; none pools each input, donor by donor. Default: the
+        first column named for a library, section, slice, slide, core or sample.
     donor
         No split divides its values while there are enough of them; none ignores donors.
         Default: the first column named for a donor, patient, animal, mouse or brain.
@@ -490,6 +593,22 @@ def map(
     *,
     color: str,
     output: StrPath,
+    smooth: bool = False,
+    boundaries: str | None = None,
+    reference: str | None = None,
+    palette: Literal["distinct", "similarity"] = "distinct",
+    smoother: Literal["kernel", "svc"] = "kernel",
+    bandwidth: float | None = None,
+    min_density: float = 0.1,
+    ontology: StrPath | None = None,
+    lift: int | None = None,
+    lift_to: str | Sequence[str] | None = None,
+    layer: str = "X",
+    value_scale: Literal[
+        "auto", "counts", "linear", "log", "log2", "log10", "sqrt", "scaled"
+    ] = "auto",
+    exclude_genes: str | Sequence[str] | None = None,
+    gene_map: StrPath | None = None,
     obs: StrPath | Sequence[StrPath] | None = None,
     regions: StrPath | Sequence[StrPath] | None = None,
     um_per_px: float | None = None,
@@ -503,16 +622,47 @@ def map(
     quiet: bool = False,
     config: StrPath | None = None,
 ) -> Path:
-    """Draw a column on the tissue, with a legend.
+    """Draw a column or gene on the tissue, or export its areas.
 
     Parameters
     ----------
     data
         AnnData objects or paths: one, or a list.
     color
-        The obs column to show: labels or numbers.
+        What to show: labels, numbers or a gene.
     output
-        The .png, .svg, .pdf or .html file to write.
+        A .png, .svg, .pdf or .html figure, .geojson for QuPath, or .csv for the areas' sizes.
+    smooth
+        Paint labels as smooth areas, and average numbers over nearby cells.
+    boundaries
+        Outline this column's areas in black. Default: those of --color, with --smooth or
+        --reference.
+    reference
+        Outline this column's areas in white. An ontology then lifts it, not the others.
+    palette
+        With similarity, labels of similar expression get similar colours.
+    smoother
+        How cells form areas: by a weighted vote, or by the paper's slower support vectors.
+    bandwidth
+        The Gaussian's standard deviation, in the positions' unit. Default: from the cells'
+        spacing.
+    min_density
+        Mask tissue that has less than this share of the usual density of cells.
+    ontology
+        A tree of terms to lift labels up: a table of id and parent, or the Allen structure
+        graph.
+    lift
+        Levels to lift by. Default: 1, unless --lift-to is given.
+    lift_to
+        Terms to lift to. Labels outside them stay as they are.
+    layer
+        The matrix: X, raw or a layer.
+    value_scale
+        What was done to the values. Logs are of 1 + x; scaled values are used as they are.
+    exclude_genes
+        Genes to leave out, separated by commas.
+    gene_map
+        A table of two columns that renames genes, such as to their orthologues.
     obs
         A table whose columns are joined to the cells by id. Give it once, or once for each
         input.
@@ -520,16 +670,16 @@ def map(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of the polygons' pixels, when positions are in microns.
+        The size of GeoJSON polygons' pixels, when positions are in microns.
     bin_um
         Which of Visium HD's bins to read, by their width in microns. Default: 8.
     rows
         What the rows of a count table are.
     coords
-        Positions: an obsm key, or obs columns as x,y or x,y,z.
+        Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0].
     section
-        Neighbours never cross its values; none pools each input. Default: the first column
-        named for a library, section, slice, slide, core or sample.
+        Neighbours never cross its values; none pools each input, donor by donor. Default: the
+        first column named for a library, section, slice, slide, core or sample.
     donor
         No split divides its values while there are enough of them; none ignores donors.
         Default: the first column named for a donor, patient, animal, mouse or brain.
@@ -546,4 +696,343 @@ def map(
     -------
     Path
         The file.
+    """
+
+def profile(
+    data: Input | Sequence[Input],
+    *,
+    label: str,
+    between: str | Sequence[str],
+    output: StrPath | None = None,
+    reference: str | None = None,
+    cell_type: str | None = None,
+    types: str | Sequence[str] | None = None,
+    genes: str | Sequence[str] | None = None,
+    reach: float | None = None,
+    bins: int = 8,
+    smoother: Literal["kernel", "svc"] = "kernel",
+    bandwidth: float | None = None,
+    min_density: float = 0.1,
+    ontology: StrPath | None = None,
+    lift: int | None = None,
+    lift_to: str | Sequence[str] | None = None,
+    layer: str = "X",
+    value_scale: Literal[
+        "auto", "counts", "linear", "log", "log2", "log10", "sqrt", "scaled"
+    ] = "auto",
+    exclude_genes: str | Sequence[str] | None = None,
+    gene_map: StrPath | None = None,
+    obs: StrPath | Sequence[StrPath] | None = None,
+    regions: StrPath | Sequence[StrPath] | None = None,
+    um_per_px: float | None = None,
+    bin_um: float | None = None,
+    rows: Literal["auto", "cells", "genes"] = "auto",
+    coords: str = "spatial",
+    section: str | None = None,
+    donor: str | None = None,
+    subset: str | Sequence[str] | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    config: StrPath | None = None,
+) -> DataFrame:
+    """Follow cell types and genes across a boundary.
+
+    Parameters
+    ----------
+    data
+        AnnData objects or paths: one, or a list.
+    label
+        The areas, such as a prediction.
+    between
+        The two areas whose boundary is crossed.
+    output
+        The folder for profile.csv and report.html.
+    reference
+        Also align to this column's boundary. An ontology then lifts it, not --label.
+    cell_type
+        Cell types, whose densities are profiled.
+    types
+        Which of them; the first two also give a ratio. Default: the six commonest.
+    genes
+        Genes to profile.
+    reach
+        How far to go to either side. Default: through most of the narrower area.
+    bins
+        Bands on either side.
+    smoother
+        How cells form areas: by a weighted vote, or by the paper's slower support vectors.
+    bandwidth
+        The Gaussian's standard deviation, in the positions' unit. Default: from the cells'
+        spacing.
+    min_density
+        Mask tissue that has less than this share of the usual density of cells.
+    ontology
+        A tree of terms to lift labels up: a table of id and parent, or the Allen structure
+        graph.
+    lift
+        Levels to lift by. Default: 1, unless --lift-to is given.
+    lift_to
+        Terms to lift to. Labels outside them stay as they are.
+    layer
+        The matrix: X, raw or a layer.
+    value_scale
+        What was done to the values. Logs are of 1 + x; scaled values are used as they are.
+    exclude_genes
+        Genes to leave out, separated by commas.
+    gene_map
+        A table of two columns that renames genes, such as to their orthologues.
+    obs
+        A table whose columns are joined to the cells by id. Give it once, or once for each
+        input.
+    regions
+        GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
+        for each input.
+    um_per_px
+        The size of GeoJSON polygons' pixels, when positions are in microns.
+    bin_um
+        Which of Visium HD's bins to read, by their width in microns. Default: 8.
+    rows
+        What the rows of a count table are.
+    coords
+        Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0].
+    section
+        Neighbours never cross its values; none pools each input, donor by donor. Default: the
+        first column named for a library, section, slice, slide, core or sample.
+    donor
+        No split divides its values while there are enough of them; none ignores donors.
+        Default: the first column named for a donor, patient, animal, mouse or brain.
+    subset
+        Use only cells with these values. May be repeated.
+    threads
+        Threads to use. Default: all cores.
+    quiet
+        Print only warnings and errors.
+    config
+        A TOML file of options. Options given directly override it.
+
+    Returns
+    -------
+    DataFrame
+        The rows of ``profile.csv``. Without ``output`` no file is kept.
+    """
+
+def pretrain(
+    data: Input | Sequence[Input],
+    *,
+    output: StrPath | None = None,
+    init: StrPath | None = None,
+    dictionaries: StrPath | None = None,
+    orthologs: StrPath | None = None,
+    layers: int | None = None,
+    width: int | None = None,
+    max_tokens: int | None = None,
+    positions: Literal["learned", "sinusoidal"] | None = None,
+    epochs: int = 3,
+    steps: int | None = None,
+    batch_cells: int = 32,
+    learning_rate: float = 0.001,
+    validation: float = 0.02,
+    resume: bool = False,
+    layer: str = "X",
+    value_scale: Literal[
+        "auto", "counts", "linear", "log", "log2", "log10", "sqrt", "scaled"
+    ] = "auto",
+    exclude_genes: str | Sequence[str] | None = None,
+    gene_map: StrPath | None = None,
+    obs: StrPath | Sequence[StrPath] | None = None,
+    regions: StrPath | Sequence[StrPath] | None = None,
+    um_per_px: float | None = None,
+    bin_um: float | None = None,
+    rows: Literal["auto", "cells", "genes"] = "auto",
+    coords: str = "spatial",
+    section: str | None = None,
+    donor: str | None = None,
+    subset: str | Sequence[str] | None = None,
+    device: str = "auto",
+    precision: Literal["auto", "bf16", "fp32"] = "auto",
+    seed: int = 0,
+    threads: int | None = None,
+    quiet: bool = False,
+    config: StrPath | None = None,
+) -> Model:
+    """Train an encoder of cells to recover masked genes.
+
+    Parameters
+    ----------
+    data
+        AnnData objects or paths: one, or a list.
+    output
+        The model folder to write.
+    init
+        A pretrained BERT to go on from, as a folder or hub name.
+    dictionaries
+        The folder or hub name of the pretrained model's dictionaries. Default: with the model.
+    orthologs
+        A table that pairs the inputs' genes with those of --init, which is of another species.
+    layers
+        Of a new model. Default: 6.
+    width
+        Of a new model. Default: 256.
+    max_tokens
+        Tokens that a cell is cut to, in a new model. Default: 2048.
+    positions
+        Of a new model; they are learned unless this says otherwise.
+    epochs
+        Passes over the cells.
+    steps
+        Training steps, in place of --epochs.
+    batch_cells
+        Cells in a step.
+    learning_rate
+        The peak learning rate.
+    validation
+        The share of cells to report a held-out loss on, up to 256 cells; 0 turns it off.
+    resume
+        Continue a run that was stopped, from its checkpoint.
+    layer
+        The matrix: X, raw or a layer.
+    value_scale
+        What was done to the values. Logs are of 1 + x; scaled values are used as they are.
+    exclude_genes
+        Genes to leave out, separated by commas.
+    gene_map
+        A table of two columns that renames genes, such as to their orthologues.
+    obs
+        A table whose columns are joined to the cells by id. Give it once, or once for each
+        input.
+    regions
+        GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
+        for each input.
+    um_per_px
+        The size of GeoJSON polygons' pixels, when positions are in microns.
+    bin_um
+        Which of Visium HD's bins to read, by their width in microns. Default: 8.
+    rows
+        What the rows of a count table are.
+    coords
+        Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0].
+    section
+        Neighbours never cross its values; none pools each input, donor by donor. Default: the
+        first column named for a library, section, slice, slide, core or sample.
+    donor
+        No split divides its values while there are enough of them; none ignores donors.
+        Default: the first column named for a donor, patient, animal, mouse or brain.
+    subset
+        Use only cells with these values. May be repeated.
+    device
+        cpu, cuda or cuda:N; auto takes the GPU if there is one.
+    precision
+        Of transformer layers; auto takes bf16 where the hardware has it.
+    seed
+        The seed of all random draws.
+    threads
+        Threads to use. Default: all cores.
+    quiet
+        Print only warnings and errors.
+    config
+        A TOML file of options. Options given directly override it.
+
+    Returns
+    -------
+    Model
+        The model. Without ``output`` its folder is temporary.
+    """
+
+def embed(
+    model: StrPath,
+    data: Input | Sequence[Input],
+    *,
+    output: StrPath | None = None,
+    dictionaries: StrPath | None = None,
+    embedding_layer: int | None = None,
+    pooling: Literal["mean", "cls"] = "mean",
+    group_size: int | None = None,
+    layer: str = "X",
+    value_scale: Literal[
+        "auto", "counts", "linear", "log", "log2", "log10", "sqrt", "scaled"
+    ] = "auto",
+    exclude_genes: str | Sequence[str] | None = None,
+    gene_map: StrPath | None = None,
+    obs: StrPath | Sequence[StrPath] | None = None,
+    regions: StrPath | Sequence[StrPath] | None = None,
+    um_per_px: float | None = None,
+    bin_um: float | None = None,
+    rows: Literal["auto", "cells", "genes"] = "auto",
+    coords: str = "spatial",
+    section: str | None = None,
+    donor: str | None = None,
+    subset: str | Sequence[str] | None = None,
+    device: str = "auto",
+    precision: Literal["auto", "bf16", "fp32"] = "auto",
+    seed: int = 0,
+    threads: int | None = None,
+    quiet: bool = False,
+    config: StrPath | None = None,
+) -> None:
+    """Write embeddings of cells and their neighbourhoods.
+
+    Parameters
+    ----------
+    model
+        A folder that train or pretrain wrote, or Geneformer as a folder or hub name.
+    data
+        AnnData objects or paths: one, or a list.
+    output
+        The .h5ad or .csv file to write.
+    dictionaries
+        The folder or hub name of the pretrained model's dictionaries. Default: with the model.
+    embedding_layer
+        The layer of a pretrained model to read, from 1. Default: the last but one, as in
+        Geneformer.
+    pooling
+        Of a pretrained model: the mean of a cell's genes, or its first token.
+    group_size
+        The nearest cells that a pretrained model's neighbourhoods average. Default: 32.
+    layer
+        The matrix: X, raw or a layer.
+    value_scale
+        What was done to the values. Logs are of 1 + x; scaled values are used as they are.
+    exclude_genes
+        Genes to leave out, separated by commas.
+    gene_map
+        A table of two columns that renames genes, such as to their orthologues.
+    obs
+        A table whose columns are joined to the cells by id. Give it once, or once for each
+        input.
+    regions
+        GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
+        for each input.
+    um_per_px
+        The size of GeoJSON polygons' pixels, when positions are in microns.
+    bin_um
+        Which of Visium HD's bins to read, by their width in microns. Default: 8.
+    rows
+        What the rows of a count table are.
+    coords
+        Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0].
+    section
+        Neighbours never cross its values; none pools each input, donor by donor. Default: the
+        first column named for a library, section, slice, slide, core or sample.
+    donor
+        No split divides its values while there are enough of them; none ignores donors.
+        Default: the first column named for a donor, patient, animal, mouse or brain.
+    subset
+        Use only cells with these values. May be repeated.
+    device
+        cpu, cuda or cuda:N; auto takes the GPU if there is one.
+    precision
+        Of transformer layers; auto takes bf16 where the hardware has it.
+    seed
+        The seed of all random draws.
+    threads
+        Threads to use. Default: all cores.
+    quiet
+        Print only warnings and errors.
+    config
+        A TOML file of options. Options given directly override it.
+
+    Returns
+    -------
+    None
+        Without ``output``, the results are added to the AnnData objects.
     """

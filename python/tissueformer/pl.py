@@ -19,7 +19,7 @@ from ._source import AnnDataSource
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["confusion", "map", "training"]
+__all__ = ["confusion", "map", "profile", "training", "trend"]
 
 _MOST_VECTOR_DOTS = 20_000
 
@@ -54,22 +54,20 @@ def map(
     adata: AnnData,
     color: str,
     *,
-    coords: str = "spatial",
-    section: str | None = None,
-    subset: str | Sequence[str] | None = None,
     legend: bool = True,
     ax: Axes | Sequence[Axes] | None = None,
+    **options: Any,
 ) -> Axes | list[Axes]:
-    """Draw an obs column on the tissue, in the colours of the ``map`` command.
+    """Draw an obs column or a gene on the tissue, as the ``map`` command does.
 
     Parameters
     ----------
     color
-        The column: labels or numbers.
-    coords, section, subset
-        As for the commands.
+        Labels, numbers or a gene.
     ax
         Axes to draw on, one for each section.
+    options
+        Those of ``map``, such as ``smooth``, ``reference``, ``coords`` and ``subset``.
 
     Returns
     -------
@@ -77,13 +75,12 @@ def map(
     """
     from matplotlib.collections import EllipseCollection
     from matplotlib.colors import Normalize, to_rgba_array
-    from matplotlib.patches import Patch
+    from matplotlib.patches import Patch, PathPatch
+    from matplotlib.path import Path
 
-    options = {"color": color, "coords": coords, "section": section, "subset": subset}
+    options["color"] = color
     source = AnnDataSource(adata, "adata")
     sections, values, labels, colours = _core.map_data(source, encode_options(options))
-    if not sections:
-        raise _core.InputError("No cell is left to draw. Check `subset` and `coords`.")
     numeric = values.dtype.kind == "f"
     # The code of a missing label is -1, which picks the last colour.
     palette = to_rgba_array([*colours, _core.MISSING_COLOUR])
@@ -91,7 +88,7 @@ def map(
     norm.autoscale(np.ma.masked_invalid(values))
 
     axes = _axes(ax, len(sections), 4.5 if len(sections) == 1 else 3)
-    for panel, (name, rows, positions, radius) in zip(axes, sections, strict=True):
+    for panel, (name, rows, positions, radius, pieces) in zip(axes, sections, strict=True):
         order = np.random.default_rng(0).permutation(len(rows))
         xy, own = positions.reshape(-1, 2)[order], values[rows[order]]
         dots = EllipseCollection(
@@ -99,7 +96,16 @@ def map(
         )
         dots.set(linewidth=0, rasterized=len(rows) > _MOST_VECTOR_DOTS)
         dots.set(**({"array": own, "norm": norm} if numeric else {"facecolor": palette[own]}))
-        panel.add_collection(dots)
+        if all(fill == "none" for _, fill, _ in pieces):
+            panel.add_collection(dots)
+        for rings, fill, is_reference in pieces:
+            lines = [np.append(ring, ring[:2]).reshape(-1, 2) for ring in rings]
+            path = Path.make_compound_path(*(Path(line, closed=True) for line in lines))
+            panel.add_patch(PathPatch(path, facecolor=fill, linewidth=0, zorder=0))
+            edge, level = ("white", 2) if is_reference else ("black", 3)
+            panel.add_patch(
+                PathPatch(path, fill=False, edgecolor=edge, linewidth=0.6, zorder=level)
+            )
         low, high = xy.min(0) - radius, xy.max(0) + radius
         panel.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]), aspect="equal")
         panel.set_title(_plain(name if len(sections) > 1 else color))
@@ -108,7 +114,7 @@ def map(
     if legend and numeric:
         axes[-1].figure.colorbar(dots, ax=axes, label=_plain(color), shrink=0.6)
     elif legend:
-        shown = np.unique(np.concatenate([values[rows] for _, rows, _, _ in sections]))
+        shown = np.unique(np.concatenate([values[rows] for _, rows, *_ in sections]))
         names = [_plain(label) for label in [*labels, "no label"]]
         style: dict[str, Any] = {
             "handles": [Patch(color=palette[code]) for code in shown],
@@ -185,4 +191,71 @@ def training(
     lines = [panel.plot(points["steps"], points["values"])[0] for points in charts[title].values()]
     panel.legend(lines, [_plain(name) for name in charts[title]], frameon=False, fontsize="small")
     panel.set(xlabel="Step", ylabel=title)
+    return panel
+
+
+def _lines(table: pd.DataFrame, x: str, y: str, series: str, ax: Axes | None) -> Axes:
+    (panel,) = _axes(ax, 1, 3.5)
+    lines = {}
+    for name, rows in table.groupby(series, sort=False):
+        points = rows.groupby(x)[y].agg(["mean", "std"])
+        lines[_plain(name)] = panel.errorbar(
+            points.index, points["mean"], points["std"].fillna(0), marker="o", markersize=3
+        )
+    panel.legend(lines.values(), lines.keys(), frameon=False, fontsize="small")
+    return panel
+
+
+def trend(
+    metrics: pd.DataFrame,
+    x: str = "group_size",
+    y: str = "accuracy",
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each method's mean and standard deviation over the folds.
+
+    Parameters
+    ----------
+    metrics
+        What ``evaluate`` returned, or some of its rows.
+    x
+        ``"group_size"`` or ``"training_cells"``.
+    y
+        Another of its columns.
+    """
+    if metrics.duplicated(["method", "fold", x]).any():
+        raise _core.InputError(f"More than {x} varies here. Select the rows of one setting.")
+    # Folds differ a little in their numbers of training cells.
+    order = metrics.groupby(["method", "fold"])[x].rank()
+    pooled = metrics.assign(**{x: metrics.groupby(["method", order])[x].transform("mean")})
+    panel = _lines(pooled, x, y, "method", ax)
+    panel.set_xscale("log", base=2 if x == "group_size" else 10)
+    panel.set(xlabel=x.replace("_", " ").capitalize(), ylabel=y.replace("_", " ").capitalize())
+    return panel
+
+
+def profile(
+    table: pd.DataFrame, name: str, *, aligned_to: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw a measure across a boundary, with a line for each section.
+
+    Parameters
+    ----------
+    table
+        What ``profile`` returned.
+    name
+        A cell type, a gene, or a ratio such as ``"L4/5 IT / L5 IT"``.
+    aligned_to
+        The column whose boundary is zero. Default: ``label``'s.
+    """
+    aligned_to = aligned_to or table["aligned_to"].iloc[0]
+    rows = table[(table["name"] == name) & (table["aligned_to"] == aligned_to)]
+    if rows.empty:
+        names = ", ".join(table["name"].unique())
+        raise _core.InputError(f"There is no {name!r} aligned to {aligned_to}. There are: {names}.")
+    panel = _lines(rows, "distance", "value", "section", ax)
+    panel.axvline(0, color="grey", linewidth=0.6)
+    panel.set_xlabel(_plain(f"Distance from the boundary in {aligned_to}"))
+    panel.set_ylabel(_plain(f"{name} ({rows['measure'].iloc[0]})"))
     return panel

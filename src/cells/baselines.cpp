@@ -1,278 +1,254 @@
 #include "cells/baselines.h"
 
 #include <algorithm>
-#include <array>
+#include <map>
 
-#include "cells/section_shift.h"
-#include "cells/tokenizer.h"
 #include "runtime/console.h"
 #include "runtime/random.h"
 #include "runtime/threads.h"
-#include "stats/logistic.h"
+#include "stats/forest.h"
+#include "stats/metrics.h"
 #include "stats/splits.h"
+#include "stats/voting.h"
 
 namespace tissueformer {
 namespace {
 
+using Cells = std::vector<int32_t>;
+using Labels = std::vector<int32_t>;
+using Predictor = std::function<Labels(const Examples&)>;
+
 constexpr std::array kPenalties = {10., 3., 1., 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3, 1e-4};
+constexpr auto kNeighbourCounts = std::to_array<int64_t>({1, 5, 15, 50, 150});
 constexpr float kTuningTolerance = 1e-3F;
 constexpr int64_t kInnerFolds = 3;
-// Neighbouring groups are nearly the same, so a sample of them loses little.
-constexpr int64_t kMostTrainingCells = 60'000;
 constexpr int64_t kMostTrainingValues = 64'000'000;
 constexpr int64_t kTuningCells = 8000;
 constexpr int64_t kTestValuesPerBlock = 8'000'000;
 
-struct Method {
-  const char* name;
-  int64_t group_size;
-  /// Which of the scales it sees.
-  int64_t first_scale;
-  int64_t scale_count;
-};
-
-// The means of the selected genes over each scale's nearest cells, side by side.
-class NeighbourMeans {
+// Fits the methods to one sample of the training cells. Its predictors refer to it.
+class Fitter {
  public:
-  NeighbourMeans(const GeneStatistics& statistics, const Tissue& tissue,
-                 std::span<const int64_t> scales)
-      : index_(*tissue.neighbours),
-        scales_(scales),
-        tokens_(value_tokens(statistics, tissue, cell_range(tissue.size()))) {
-    std::vector<int32_t> column_of(statistics.size());
-    for (int64_t gene = 0; gene < statistics.size(); ++gene) {
-      column_of[gene] = static_cast<int32_t>(genes_);
-      genes_ += statistics.selected[gene] != 0 ? 1 : 0;
+  Fitter(const LabelledTissues& data, const FeatureLayout& layout, const BaselinePlan& plan)
+      : data_(data), layout_(layout), plan_(plan) {
+    const int64_t count =
+        std::min({data.labelled_count(), plan.most_cells, kMostTrainingValues / layout.width()});
+    const auto samples = data.sample_labelled(count, plan.seed);
+    examples_.x.resize(count, layout.width());
+    for (size_t s = 0; s < samples.size(); ++s) {
+      if (!samples[s].empty()) ExampleMaker(layout, data.tissues[s]).add(samples[s], examples_);
     }
-    for (int32_t& gene : tokens_.indices) gene = column_of[gene];
+    all_ = cell_range(count);
+    weights_ = class_weights(labels_of(all_), data.class_count(), plan.balance);
+    make_folds();
   }
 
-  Eigen::RowVectorXf section_mean() const {
-    Eigen::RowVectorXd sums = Eigen::RowVectorXd::Zero(genes_);
-    for (int64_t cell = 0; cell < tokens_.rows(); ++cell) {
-      add_tokens(tokens_, cell, std::span(sums.data(), genes_));
+  Predictor fit(const Baseline& method, Json& tuned) const {
+    const ColumnRange columns = layout_.columns(method.view);
+    switch (method.learner) {
+      case Baseline::Learner::kLogistic:
+        return logistic(columns, method.view != View::kHistogram, tuned);
+      case Baseline::Learner::kForest:
+        return forest(columns);
+      case Baseline::Learner::kMajority:
+        return majority();
+      default:
+        return neighbours(columns, method.needs_types(), tuned);
     }
-    return (sums / tokens_.rows()).cast<float>().replicate(1, std::ssize(scales_));
-  }
-
-  void fill(std::span<const int32_t> cells, Eigen::Ref<Features> rows) const {
-    parallel_for(std::ssize(cells), 256, [&](int64_t begin, int64_t end) {
-      std::vector<int32_t> near;
-      Eigen::RowVectorXd sums(genes_);
-      for (int64_t row = begin; row < end; ++row) {
-        index_.nearest(cells[row], scales_.back(), near);
-        sums.setZero();
-        int64_t added = 0;
-        for (int64_t scale = 0; scale < std::ssize(scales_); ++scale) {
-          for (; added < std::min(scales_[scale], std::ssize(near)); ++added) {
-            add_tokens(tokens_, near[added], std::span(sums.data(), genes_));
-          }
-          rows.row(row).segment(scale * genes_, genes_) = (sums / added).cast<float>();
-        }
-      }
-    });
   }
 
  private:
-  const NeighbourIndex& index_;
-  std::span<const int64_t> scales_;
-  SparseRows tokens_;
-  int64_t genes_ = 0;
-};
+  struct Fold {
+    Cells training;
+    Cells held_out;
+  };
 
-struct Examples {
-  Features x;
-  std::vector<int32_t> labels;
-  Rows rows;
-  std::vector<int32_t> sections;
-  /// One row a section.
-  Features section_means;
-};
-
-Examples sample_examples(const LabelledTissues& data, const GeneStatistics& statistics,
-                         std::span<const int64_t> scales, int64_t width, int64_t seed) {
-  const int64_t count =
-      std::min({data.labelled_count(), kMostTrainingCells, kMostTrainingValues / width});
-  const auto samples = data.sample_labelled(count, seed);
-  Examples examples;
-  examples.x.resize(count, width);
-  examples.section_means.setZero(std::ssize(samples), width);
-  for (int32_t s = 0; s < std::ssize(samples); ++s) {
-    if (samples[s].empty()) continue;
-    const Tissue& tissue = data.tissues[s];
-    const NeighbourMeans means(statistics, tissue, scales);
-    means.fill(samples[s],
-               examples.x.middleRows(std::ssize(examples.rows), std::ssize(samples[s])));
-    examples.section_means.row(s) = means.section_mean();
-    for (const int32_t cell : samples[s]) {
-      examples.labels.push_back(data.label(tissue, cell));
-      examples.rows.push_back(tissue.rows[cell]);
-      examples.sections.push_back(s);
+  void make_folds() {
+    const auto units = independent_units(data_.tissues, data_.labels, data_.donors, plan_.seed);
+    if (units.empty()) return;
+    const auto sample = Random({plan_.seed}).sample(examples_.size(), kTuningCells);
+    for (const Split& split :
+         cross_validation(units.front().parts, data_.labels, {}, kInnerFolds, plan_.seed)) {
+      Fold fold;
+      for (const int32_t i : sample)
+        (split.held_out[examples_.rows[i]] ? fold.held_out : fold.training).push_back(i);
+      if (!fold.training.empty() && !fold.held_out.empty()) folds_.push_back(std::move(fold));
     }
   }
-  return examples;
-}
 
-// One method, with or without centring.
-class Classifier {
- public:
-  Classifier(const Examples& examples, std::span<const int32_t> chosen, const Method& method,
-             int64_t genes, bool centred, int64_t classes)
-      : columns_(Eigen::seqN(method.first_scale * genes, method.scale_count * genes)),
-        centred_(centred),
-        regression_(standardise(gather(examples, chosen)), labels_of(examples, chosen), classes) {}
-
-  LogisticRegression& regression() { return regression_; }
-
-  // This method's columns of some examples, centred if it centres.
-  Features gather(const Examples& examples, std::span<const int32_t> chosen) const {
-    Features x = examples.x(chosen, columns_);
-    for (int64_t row = 0; centred_ && row < x.rows(); ++row) {
-      x.row(row) -= examples.section_means(examples.sections[chosen[row]], columns_);
-    }
-    return x;
-  }
-
-  std::vector<int32_t> predict(const Features& gathered) const {
-    return regression_.predict((gathered.rowwise() - mean_).array().rowwise() * scale_);
-  }
-
- private:
-  Features standardise(Features x) {
-    // Eigen would walk down each column of these row-major data.
-    const Eigen::RowVectorXf average =
-        Eigen::RowVectorXf::Constant(x.rows(), 1 / static_cast<float>(x.rows()));
-    mean_ = average * x;
-    x.rowwise() -= mean_;
-    scale_.setConstant(x.cols(), 1e-8F);
-    for (const auto row : x.rowwise()) scale_ += row.array().square() * average[0];
-    scale_ = scale_.rsqrt();
-    x.array().rowwise() *= scale_;
-    return x;
-  }
-
-  static std::vector<int32_t> labels_of(const Examples& examples, std::span<const int32_t> chosen) {
-    std::vector<int32_t> labels;
-    for (const int32_t i : chosen) labels.push_back(examples.labels[i]);
+  Labels labels_of(const Cells& chosen) const {
+    Labels labels;
+    for (const int32_t i : chosen) labels.push_back(data_.labels.codes[examples_.rows[i]]);
     return labels;
   }
 
-  Eigen::ArithmeticSequence<Eigen::Index, Eigen::Index> columns_;
-  bool centred_;
-  Eigen::RowVectorXf mean_;
-  Eigen::Array<float, 1, Eigen::Dynamic> scale_;
-  LogisticRegression regression_;
-};
-
-struct InnerFold {
-  std::vector<int32_t> training;
-  std::vector<int32_t> held_out;
-};
-
-std::vector<InnerFold> inner_folds(const LabelledTissues& data, const Examples& examples,
-                                   int64_t seed) {
-  const auto units = independent_units(data.tissues, data.labels, data.donors, seed);
-  if (units.empty()) return {};
-  const auto sample = Random({seed}).sample(examples.x.rows(), kTuningCells);
-  std::vector<InnerFold> folds;
-  for (const Split& split :
-       cross_validation(units.front().parts, data.labels, {}, kInnerFolds, seed)) {
-    InnerFold fold;
-    for (const int32_t i : sample)
-      (split.held_out[examples.rows[i]] ? fold.held_out : fold.training).push_back(i);
-    if (!fold.training.empty() && !fold.held_out.empty()) folds.push_back(std::move(fold));
+  // The weight of the cells that are right.
+  double credit(const Labels& predicted, const Cells& chosen) const {
+    const Labels truth = labels_of(chosen);
+    double sum = 0;
+    for (size_t i = 0; i < truth.size(); ++i)
+      sum += predicted[i] == truth[i] ? weights_[truth[i]] : 0;
+    return sum;
   }
-  return folds;
-}
 
-// Follows the penalties downwards until accuracy has passed its peak.
-void tune(const Examples& examples, std::span<const InnerFold> folds, const Method& method,
-          int64_t genes, BaselineResult& best) {
-  int64_t best_correct = -1;
-  size_t first_penalty = 0;
-  for (const bool centred : {false, true}) {
-    // Within one section, centring changes nothing that could be validated.
-    if (centred && examples.section_means.rows() == 1) break;
-    std::vector<Classifier> classifiers;
-    for (const InnerFold& fold : folds) {
-      classifiers.emplace_back(examples, fold.training, method, genes, centred,
-                               best.confusion.classes());
-    }
-    std::vector<Features> held_out;
-    for (size_t f = 0; f < folds.size(); ++f)
-      held_out.push_back(classifiers[f].gather(examples, folds[f].held_out));
-    int64_t peak = 0;
-    int falls = 0;
-    for (size_t p = first_penalty; p < kPenalties.size() && falls < 2 && !folds.empty(); ++p) {
-      int64_t correct = 0;
-      for (size_t f = 0; f < folds.size(); ++f) {
-        classifiers[f].regression().fit(kPenalties[p], kTuningTolerance);
-        const auto predicted = classifiers[f].predict(held_out[f]);
-        for (size_t i = 0; i < predicted.size(); ++i) {
-          correct += predicted[i] == examples.labels[folds[f].held_out[i]] ? 1 : 0;
+  LogisticRegression regression_on(const Standardiser& view, const Cells& chosen) const {
+    return {view(examples_, chosen), labels_of(chosen), data_.class_count(), plan_.balance};
+  }
+
+  // Follows the penalties downwards until accuracy has passed its peak.
+  std::pair<double, bool> tune_logistic(ColumnRange columns, bool may_centre) const {
+    std::pair best(1.0, false);
+    double best_credit = -1;
+    size_t first_penalty = 0;
+    for (const bool centred : {false, true}) {
+      // Within one section, centring changes nothing that could be validated.
+      if (centred && (!may_centre || examples_.section_means.rows() == 1)) break;
+      std::vector<std::pair<LogisticRegression, Features>> fits;
+      for (const Fold& fold : folds_) {
+        const Standardiser view(examples_, fold.training, columns, centred);
+        fits.emplace_back(regression_on(view, fold.training), view(examples_, fold.held_out));
+      }
+      double peak = 0;
+      int falls = 0;
+      for (size_t p = first_penalty; p < kPenalties.size() && falls < 2 && !fits.empty(); ++p) {
+        double sum = 0;
+        for (size_t f = 0; f < fits.size(); ++f) {
+          auto& [regression, held_out] = fits[f];
+          regression.fit(kPenalties[p], kTuningTolerance);
+          sum += credit(regression.predict(held_out), folds_[f].held_out);
+        }
+        // The strongest penalties all predict the commonest class, and their order is noise.
+        falls = sum < peak && kPenalties[p] < 1 ? falls + 1 : 0;
+        peak = std::max(peak, sum);
+        if (sum > best_credit) {
+          best_credit = sum;
+          best = {kPenalties[p], centred};
+          // Centring will not move the best penalty far.
+          first_penalty = std::max<size_t>(p, 2) - 2;
         }
       }
-      // The strongest penalties all predict the commonest class, and their order is noise.
-      falls = correct < peak && kPenalties[p] < 1 ? falls + 1 : 0;
-      peak = std::max(peak, correct);
-      if (correct > best_correct) {
-        best_correct = correct;
-        best.penalty = kPenalties[p];
-        best.centred = centred;
-        // Centring will not move the best penalty far.
-        first_penalty = std::max<size_t>(p, 2) - 2;
+    }
+    return best;
+  }
+
+  Predictor logistic(ColumnRange columns, bool may_centre, Json& tuned) const {
+    const auto [penalty, centred] = tune_logistic(columns, may_centre);
+    tuned = {{"penalty", penalty}, {"centred", centred}};
+    const Standardiser view(examples_, all_, columns, centred);
+    LogisticRegression regression = regression_on(view, all_);
+    regression.fit(penalty);
+    regression.drop_data();
+    return [=](const Examples& cells) {
+      return regression.predict(view(cells, cell_range(cells.size())));
+    };
+  }
+
+  Predictor forest(ColumnRange columns) const {
+    const auto trees = std::make_shared<const RandomForest>(
+        examples_.x(Eigen::placeholders::all, columns), labels_of(all_), weights_, plan_.seed);
+    return [=](const Examples& cells) {
+      return trees->predict(cells.x(Eigen::placeholders::all, columns));
+    };
+  }
+
+  // A type that training lacks gets the commonest label of all.
+  Predictor majority() const {
+    const auto types = std::ssize(plan_.cell_types->levels);
+    Features votes = Features::Zero(types + 1, data_.class_count());
+    const Labels labels = labels_of(all_);
+    for (const int32_t i : all_) votes(examples_.types[i] + 1, labels[i]) += weights_[labels[i]];
+    const Eigen::RowVectorXf overall = votes.colwise().sum();
+    Labels of_type(types + 1);
+    for (int64_t type = 0; type <= types; ++type) {
+      if (votes.row(type).maxCoeff(&of_type[type]) == 0) overall.maxCoeff(&of_type[type]);
+    }
+    return [=](const Examples& cells) {
+      Labels predicted;
+      for (const int32_t type : cells.types) predicted.push_back(of_type[type + 1]);
+      return predicted;
+    };
+  }
+
+  // One list of labels for each count. With `by_type`, voters share the query's type, if any does.
+  std::vector<Labels> votes(const Standardiser& view, const Cells& voters, const Examples& cells,
+                            const Cells& queries, bool by_type,
+                            std::span<const int64_t> counts) const {
+    std::map<int32_t, Cells> voters_of;
+    std::map<int32_t, Cells> places_of;
+    for (const int32_t i : voters) voters_of[by_type ? examples_.types[i] : 0].push_back(i);
+    for (int32_t i = 0; i < std::ssize(queries); ++i)
+      places_of[by_type ? cells.types[queries[i]] : 0].push_back(i);
+    std::vector results(counts.size(), Labels(queries.size()));
+    for (const auto& [type, places] : places_of) {
+      const Cells& own = voters_of.contains(type) ? voters_of[type] : voters;
+      Cells asked;
+      for (const int32_t place : places) asked.push_back(queries[place]);
+      const auto answers = vote_of_nearest(view(examples_, own), labels_of(own), weights_,
+                                           view(cells, asked), counts);
+      for (size_t c = 0; c < counts.size(); ++c) {
+        for (size_t i = 0; i < places.size(); ++i) results[c][places[i]] = answers[c][i];
       }
     }
+    return results;
   }
-}
+
+  Predictor neighbours(ColumnRange columns, bool by_type, Json& tuned) const {
+    const Standardiser view(examples_, all_, columns, false);
+    std::array<double, kNeighbourCounts.size()> credits{};
+    for (const Fold& fold : folds_) {
+      const auto answers =
+          votes(view, fold.training, examples_, fold.held_out, by_type, kNeighbourCounts);
+      for (size_t c = 0; c < credits.size(); ++c) credits[c] += credit(answers[c], fold.held_out);
+    }
+    const int64_t count = kNeighbourCounts[std::ranges::max_element(credits) - credits.begin()];
+    tuned = {{"neighbours", count}};
+    return [=, this](const Examples& cells) {
+      return votes(view, all_, cells, cell_range(cells.size()), by_type, std::array{count}).front();
+    };
+  }
+
+  const LabelledTissues& data_;
+  const FeatureLayout& layout_;
+  const BaselinePlan& plan_;
+  Examples examples_;
+  Cells all_;
+  std::vector<float> weights_;
+  std::vector<Fold> folds_;
+};
 
 }  // namespace
 
-std::vector<BaselineResult> score_baselines(const LabelledTissues& training,
-                                            const LabelledTissues& test, int64_t group_size,
-                                            int64_t seed) {
-  const std::array<int64_t, 4> scales = {1, block_count(group_size, 4), group_size, 4 * group_size};
-  const std::array<Method, 3> methods = {{{"logistic_single_cell", 1, 0, 1},
-                                          {"logistic_pseudobulk", group_size, 2, 1},
-                                          {"logistic_multiscale", group_size, 0, 4}}};
-  const GeneStatistics statistics = measure_genes(training);
-  const int64_t genes = std::ranges::count(statistics.selected, 1);
-  const int64_t width = genes * std::ssize(scales);
-  Progress progress("fitting baselines", width + 2 * genes);
-  Examples examples = sample_examples(training, statistics, scales, width, seed);
-  const auto folds = inner_folds(training, examples, seed);
-
+std::vector<BaselineResult> run_baselines(const LabelledTissues& training,
+                                          std::span<const Targets> targets,
+                                          const BaselinePlan& plan) {
+  if (plan.methods.empty()) return {};
+  const int64_t size = plan.group_size;
+  const bool widest = std::ranges::count(plan.methods, View::kMultiscale, &Baseline::view) > 0;
+  const FeatureLayout layout{measure_genes(training),
+                             {1, block_count(size, 4), size, widest ? 4 * size : size},
+                             plan.cell_types};
+  Progress progress("baselines", std::ssize(plan.methods) + 1);
+  const Fitter fitter(training, layout, plan);
   std::vector<BaselineResult> results;
-  std::vector<Classifier> classifiers;
-  for (const Method& method : methods) {
-    BaselineResult& result =
-        results.emplace_back(method.name, method.group_size, Confusion(training.class_count()), 1);
-    tune(examples, folds, method, genes, result);
-    Classifier& classifier =
-        classifiers.emplace_back(examples, cell_range(examples.x.rows()), method, genes,
-                                 result.centred, training.class_count());
-    classifier.regression().fit(result.penalty);
-    classifier.regression().drop_data();
-    progress.advance(method.scale_count * genes);
+  std::vector<Predictor> predictors;
+  for (const Baseline& method : plan.methods) {
+    results.push_back({Labels(training.labels.codes.size(), Factor::kMissing)});
+    predictors.push_back(fitter.fit(method, results.back().tuned));
+    progress.advance();
   }
 
-  for (const Tissue& tissue : test.tissues) {
-    const NeighbourMeans means(statistics, tissue, scales);
-    const auto cells = test.labelled_cells(tissue);
-    examples.section_means = means.section_mean();
-    const int64_t block = block_count(kTestValuesPerBlock, width);
+  const int64_t block = block_count(kTestValuesPerBlock, layout.width());
+  for (const auto& [tissue, cells] : targets) {
+    const ExampleMaker maker(layout, *tissue);
     for (int64_t first = 0; first < std::ssize(cells); first += block) {
       const auto some = std::span(cells).subspan(first, std::min(block, std::ssize(cells) - first));
-      examples.x.resize(std::ssize(some), width);
-      examples.sections.assign(some.size(), 0);
-      means.fill(some, examples.x);
-      const auto all = cell_range(std::ssize(some));
-      parallel_each(std::ssize(classifiers), [&](int64_t m) {
-        const auto predicted = classifiers[m].predict(classifiers[m].gather(examples, all));
-        for (size_t i = 0; i < some.size(); ++i) {
-          results[m].confusion.add(test.label(tissue, some[i]), predicted[i]);
-        }
-      });
+      Examples examples{Features(some.size(), layout.width())};
+      maker.add(some, examples);
+      for (size_t m = 0; m < predictors.size(); ++m) {
+        const Labels predicted = predictors[m](examples);
+        for (size_t i = 0; i < some.size(); ++i) results[m].labels[examples.rows[i]] = predicted[i];
+      }
+      check_interrupt();
     }
   }
   return results;

@@ -13,6 +13,8 @@
 
 namespace tissueformer {
 
+struct Pretrained;
+
 struct FitContext {
   FitOptions options;
   Hardware hardware;
@@ -22,6 +24,10 @@ struct FitContext {
   /// One of several fits: its last step is saved too, and a validation that would not change the
   /// weights is left out.
   bool is_fold = false;
+  /// If not null, the cell encoder takes its shape and dictionary and, unless `from_scratch`,
+  /// weights.
+  std::shared_ptr<const Pretrained> encoder = {};
+  bool from_scratch = false;
 };
 
 struct Validation {
@@ -46,8 +52,5 @@ struct Fit {
 };
 
 Fit fit_model(const LabelledTissues& data, const FitContext& context);
-
-/// Removes the checkpoints in and below a folder, and the folders that this leaves empty.
-void remove_checkpoints(const Path& folder);
 
 }  // namespace tissueformer

@@ -19,15 +19,15 @@ constexpr int64_t kMostGroupsInReach = 512;
 // The cells around an anchor, at positions relative to it in the section's unit.
 class Surroundings {
  public:
-  void gather(const NeighbourIndex& index, const Point& anchor, double unit, double reach,
-              int64_t most, Thinning thinning) {
+  void gather(const NeighbourIndex& index, int32_t anchor, double unit, double reach, int64_t most,
+              Thinning thinning) {
     index.within(anchor, reach * unit, most, cells_);
     if (thinning.kept < 1) {
       std::erase_if(cells_, [&](int32_t cell) {
         return !Random({thinning.key + cell}).chance(thinning.kept);
       });
     }
-    anchor_ = anchor;
+    anchor_ = index.point(anchor);
     per_unit_ = unit > 0 ? 1 / unit : 0;
     for (auto& axis : axes_) axis.resize(cells_.size());
     for (size_t i = 0; i < cells_.size(); ++i) {
@@ -125,9 +125,11 @@ std::vector<int32_t> Groups::renumber() {
 }
 
 GroupBuilder::GroupBuilder(const ModelConfig& config, const NeighbourIndex& index)
-    : config_(&config),
-      index_(&index),
-      unit_(config.pools_by_distance() ? index.typical_radius(config.group_size) : 0) {}
+    : config_(&config), index_(&index) {
+  for (int32_t kind = 0; config.pools_by_distance() && kind < index.kind_count(); ++kind) {
+    units_.push_back(index.typical_radius(config.group_size, kind));
+  }
+}
 
 Groups GroupBuilder::operator()(std::span<const int32_t> seeds, Thinning thinning) const {
   return config_->pools_by_distance() ? by_distance(seeds, thinning) : nearest(seeds);
@@ -156,13 +158,14 @@ Groups GroupBuilder::by_distance(std::span<const int32_t> seeds, Thinning thinni
   groups.pools.values.reserve(groups.pools.indices.capacity());
 
   thread_local Surroundings surroundings;
-  const auto close = [&](size_t a, size_t b) {
-    return squared_distance(index_->point(seeds[a]), index_->point(seeds[b])) <=
-           std::pow(kSharedSearch * unit_, 2);
+  const auto close = [&](int32_t a, int32_t b) {
+    return index_->kind(a) == index_->kind(b) &&
+           squared_distance(index_->point(a), index_->point(b)) <=
+               std::pow(kSharedSearch * units_[index_->kind(a)], 2);
   };
   for (size_t first = 0, end = 0; first < seeds.size(); first = end) {
-    while (end < seeds.size() && close(first, end)) ++end;
-    surroundings.gather(*index_, index_->point(seeds[first]), unit_,
+    while (end < seeds.size() && close(seeds[first], seeds[end])) ++end;
+    surroundings.gather(*index_, seeds[first], units_[index_->kind(seeds[first])],
                         radii.front() + (end - first > 1 ? kSharedSearch : 0),
                         kMostGroupsInReach * config_->group_size, thinning);
     for (const int32_t seed : seeds.subspan(first, end - first)) {

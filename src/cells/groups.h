@@ -45,7 +45,8 @@ class GroupBuilder {
 
   const ModelConfig* config_;
   const NeighbourIndex* index_;
-  double unit_ = 0;
+  /// For each kind of cell.
+  std::vector<double> units_;
 };
 
 }  // namespace tissueformer

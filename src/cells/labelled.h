@@ -38,4 +38,10 @@ struct LabelledTissues {
   LabelledTissues select(const RowMask& rows) const;
 };
 
+/// Cells to be labelled.
+struct Targets {
+  const Tissue* tissue;
+  std::vector<int32_t> cells;
+};
+
 }  // namespace tissueformer

@@ -1,14 +1,12 @@
 #include "cells/labelling.h"
 
 #include <ATen/core/grad_mode.h>
-#include <ATen/ops/empty.h>
 
 #include <algorithm>
-#include <atomic>
-#include <thread>
 
 #include "cells/platform.h"
 #include "cells/weights.h"
+#include "nn/inference.h"
 #include "runtime/console.h"
 #include "runtime/random.h"
 #include "runtime/threads.h"
@@ -22,21 +20,6 @@ constexpr int64_t kSeedsPerTask = 128;
 constexpr int64_t kSeedsForShift = 8192;
 constexpr int kShiftRounds = 2;
 
-// Each thread takes batches of its own, which stay in its cache and need no barrier between layers.
-void in_batches(int64_t count, int64_t grain, Progress* progress,
-                const std::function<void(int64_t, int64_t)>& work) {
-  const auto caller = std::this_thread::get_id();
-  std::atomic<int64_t> unreported = 0;
-  parallel_for(count, grain, [&](int64_t begin, int64_t end) {
-    const at::NoGradGuard no_gradients;
-    work(begin, end);
-    unreported += end - begin;
-    if (progress != nullptr && std::this_thread::get_id() == caller)
-      progress->advance(unreported.exchange(0));
-  });
-  if (progress != nullptr) progress->advance(unreported);
-}
-
 class Labeller {
  public:
   Labeller(const Model& model, const Tissue& tissue)
@@ -47,28 +30,51 @@ class Labeller {
         groups_(model.config, *tissue.neighbours),
         token_sums_(model.genes.size()) {}
 
-  Labelling run(std::span<const int32_t> seeds, bool show_progress) {
+  /// The embeddings of the cells that these seeds' groups need.
+  Tensor embed_cells(std::span<const int32_t> seeds, Progress* progress) {
     const bool ranks = model_.config.uses_ranks();
-    // With ranks, encoding a cell takes about as long as labelling its group. Otherwise it is
-    // quick.
-    std::optional<Progress> progress;
-    const auto start = [&](int64_t passes) {
-      if (show_progress) progress.emplace("labelling " + tissue_.name, passes * tissue_.size());
-      return progress ? &*progress : nullptr;
-    };
-    if (ranks) {
-      Progress* shown = start(2);
-      project(std::ssize(seeds) == tissue_.size() ? cell_range(tissue_.size())
-                                                  : groups_(seeds).renumber(),
-              shown);
-      return classify(projected_, seeds, shown);
-    }
-    project(cell_range(tissue_.size()), nullptr);
-    const Tensor embeddings = without_shift();
-    return classify(embeddings, seeds, start(1));
+    const bool all = !ranks || std::ssize(seeds) == tissue_.size();
+    project(all ? cell_range(tissue_.size()) : groups_(seeds).renumber(), progress);
+    return ranks ? with_covariates(projected_) : without_shift();
+  }
+
+  Labelling classify(const Tensor& embeddings, std::span<const int32_t> seeds,
+                     Progress* progress) const {
+    const auto classes = std::ssize(model_.classes.levels);
+    Labelling result{std::vector<int32_t>(seeds.size()), std::vector<float>(seeds.size()),
+                     std::vector<float>(seeds.size() * classes)};
+    for_each_batch(seeds, progress, [&](std::span<const int32_t> positions, Groups groups) {
+      const Tensor probabilities =
+          network_.classify(embeddings, std::move(groups)).softmax(1).cpu();
+      const float* row = probabilities.const_data_ptr<float>();
+      for (const int32_t position : positions) {
+        const float* best = std::max_element(row, row + classes);
+        result.labels[position] = static_cast<int32_t>(best - row);
+        result.confidence[position] = *best;
+        std::copy_n(row, classes, &result.probabilities[position * classes]);
+        row += classes;
+      }
+    });
+    return result;
+  }
+
+  std::vector<float> summarise(const Tensor& embeddings, Progress* progress) const {
+    std::vector<float> summaries(tissue_.size() * summary_width(model_));
+    const Tensor rows = at::from_blob(summaries.data(), {tissue_.size(), summary_width(model_)});
+    for_each_batch(cell_range(tissue_.size()), progress,
+                   [&](std::span<const int32_t> cells, Groups groups) {
+                     rows.index_copy_(0, to_tensor(Rows(cells.begin(), cells.end())),
+                                      network_.summarise(embeddings, std::move(groups)).cpu());
+                   });
+    return summaries;
   }
 
  private:
+  Tensor with_covariates(const Tensor& embeddings) const {
+    return network_.with_covariates(embeddings, covariate_values(model_.config.covariates, tissue_,
+                                                                 cell_range(tissue_.size())));
+  }
+
   void project(std::span<const int32_t> cells, Progress* progress) {
     const bool ranks = model_.config.uses_ranks();
     projected_ = network_.new_projections(tissue_.size());
@@ -94,7 +100,7 @@ class Labeller {
       // A missing gene has no token, so without a baseline it sits at the training mean.
       baseline[gene] = tissue_.genes->present[gene] ? baseline[gene] + shift[gene] : 0;
     }
-    return network_.embed(projected_, to_tensor(std::move(baseline)).unsqueeze(0));
+    return with_covariates(network_.embed(projected_, to_tensor(std::move(baseline)).unsqueeze(0)));
   }
 
   // Alternates between labelling a sample of cells and estimating the shift from those labels.
@@ -128,12 +134,10 @@ class Labeller {
     return order;
   }
 
-  Labelling classify(const Tensor& embeddings, std::span<const int32_t> seeds,
-                     Progress* progress) const {
-    const auto classes = std::ssize(model_.classes.levels);
+  // Hands over the seeds' groups, with their positions in `seeds`, on all threads.
+  void for_each_batch(std::span<const int32_t> seeds, Progress* progress,
+                      const std::function<void(std::span<const int32_t>, Groups)>& use) const {
     const auto order = visiting_order(seeds);
-    Labelling result{std::vector<int32_t>(seeds.size()), std::vector<float>(seeds.size()),
-                     std::vector<float>(seeds.size() * classes)};
     const int64_t grain =
         model_.config.set_layers.layers > 0
             ? block_count(tokens_per_pass(device_, false), model_.config.group_size)
@@ -142,17 +146,8 @@ class Labeller {
       const auto positions = std::span(order).subspan(begin, end - begin);
       std::vector<int32_t> cells;
       for (const int32_t position : positions) cells.push_back(seeds[position]);
-      const Tensor probabilities = network_.classify(embeddings, groups_(cells)).softmax(1).cpu();
-      const float* row = probabilities.const_data_ptr<float>();
-      for (const int32_t position : positions) {
-        const float* best = std::max_element(row, row + classes);
-        result.labels[position] = static_cast<int32_t>(best - row);
-        result.confidence[position] = *best;
-        std::copy_n(row, classes, &result.probabilities[position * classes]);
-        row += classes;
-      }
+      use(positions, groups_(cells));
     });
-    return result;
   }
 
   const at::NoGradGuard no_gradients_;
@@ -165,16 +160,41 @@ class Labeller {
   std::vector<double> token_sums_;
 };
 
+// Embeds the cells that these seeds need, and passes them on to `finish`.
+template <class Finish>
+auto with_embeddings(const Model& model, const Tissue& tissue, std::span<const int32_t> seeds,
+                     const Finish& finish) {
+  // With ranks, encoding a cell takes about as long as reading its group. Otherwise it is quick.
+  const bool ranks = model.config.uses_ranks();
+  std::optional<Progress> progress;
+  if (std::ssize(seeds) == tissue.size())
+    progress.emplace("labelling " + tissue.name, (ranks ? 2 : 1) * tissue.size());
+  Progress* shown = progress ? &*progress : nullptr;
+  const Tissue adjusted = on_training_platform(model.statistics, tissue);
+  Labeller labeller(model, adjusted);
+  return finish(labeller, labeller.embed_cells(seeds, ranks ? shown : nullptr), shown);
+}
+
 }  // namespace
 
 Labelling label_cells(const Model& model, const Tissue& tissue, std::span<const int32_t> seeds) {
-  return seeds.empty() ? Labelling() : Labeller(model, tissue).run(seeds, false);
+  if (seeds.empty()) return {};
+  return with_embeddings(model, tissue, seeds,
+                         [&](const Labeller& labeller, const Tensor& cells, Progress* progress) {
+                           return labeller.classify(cells, seeds, progress);
+                         });
 }
 
-Labelling label_tissue(const Model& model, const Tissue& tissue) {
-  check_scale(model.statistics, tissue);
-  const Tissue adjusted = on_training_platform(model.statistics, tissue);
-  return Labeller(model, adjusted).run(cell_range(tissue.size()), true);
+int64_t summary_width(const Model& model) {
+  return model.config.head_width > 0 ? model.config.head_width : model.config.width;
+}
+
+Embeddings embed_tissue(const Model& model, const Tissue& tissue) {
+  return with_embeddings(model, tissue, cell_range(tissue.size()),
+                         [&](const Labeller& labeller, const Tensor& cells, Progress* progress) {
+                           return Embeddings{to_vector<float>(cells),
+                                             labeller.summarise(cells, progress)};
+                         });
 }
 
 }  // namespace tissueformer

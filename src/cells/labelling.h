@@ -36,7 +36,15 @@ struct Predictions {
 /// Labels these cells of a tissue, each from the group around it.
 Labelling label_cells(const Model& model, const Tissue& tissue, std::span<const int32_t> seeds);
 
-/// Labels every cell, and shows progress.
-Labelling label_tissue(const Model& model, const Tissue& tissue);
+/// Row-major, one row a cell.
+struct Embeddings {
+  std::vector<float> cells;
+  std::vector<float> neighbourhoods;
+};
+
+/// Each cell's own embedding, and what the classifier reads of its group.
+Embeddings embed_tissue(const Model& model, const Tissue& tissue);
+/// The width of the latter.
+int64_t summary_width(const Model& model);
 
 }  // namespace tissueformer

@@ -3,11 +3,15 @@
 #include <string>
 
 #include "cells/model.h"
+#include "formats/ontology.h"
 #include "nn/hardware.h"
+#include "nn/model_store.h"
 #include "runtime/files.h"
 #include "runtime/json.h"
 
 namespace tissueformer {
+
+inline constexpr ModelFormat kCellModelFormat = {"tissueformer-cells", 2};
 
 struct StoredModel {
   Model model;
@@ -15,6 +19,8 @@ struct StoredModel {
   std::string label;
   /// How it was made. Nothing reads this but people.
   Json training;
+  /// What an ontology made of that column's values.
+  LabelMap lifted_labels = {};
 };
 
 /// Writes config.json and model.safetensors into an existing folder.
@@ -23,7 +29,8 @@ void save_model(const StoredModel& stored, const Path& folder);
 /// Refuses a damaged folder, and one of a later format.
 StoredModel load_model(const Path& folder, const Hardware& hardware);
 
-/// Refuses a folder in which saving would replace files that are not one of our models.
-void check_model_destination(const Path& folder);
+/// Moves gene statistics into, and out of, the tensors of a model's file.
+void put_statistics(const GeneStatistics& statistics, TensorFile& file);
+void take_statistics(TensorFile& file, int64_t genes, GeneStatistics& statistics);
 
 }  // namespace tissueformer

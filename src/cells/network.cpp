@@ -4,30 +4,17 @@
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/embedding.h>
+#include <ATen/ops/empty.h>
 
 #include <cmath>
-#include <numbers>
 
 namespace tissueformer {
 namespace {
 
-// The paper's positions are sinusoidal and Geneformer's are learned. These start as the one, at the
-// tokens' scale, and go on as the other.
-void sinusoids(Tensor& table, at::Generator& /*generator*/) {
-  const Tensor columns = at::arange(table.size(1), at::kFloat);
-  const Tensor odd = columns.remainder(2);
-  const Tensor frequencies =
-      ((columns - odd) * (-std::log(10'000) / static_cast<double>(table.size(1)))).exp();
-  const Tensor angles = at::arange(table.size(0), at::kFloat).outer(frequencies);
-  table.copy_((angles + odd * (std::numbers::pi / 2)).sin() *
-              (kTransformerDeviation * std::numbers::sqrt2));
-}
-
-Tensor add_token_table(Parameters& parameters, const ModelConfig& config, int64_t genes) {
-  const double deviation =
-      config.uses_ranks() ? kTransformerDeviation : 1 / std::sqrt(3 * static_cast<double>(genes));
-  return parameters.add("cell.tokens", {genes + (config.uses_ranks() ? 1 : 0), config.width},
-                        Parameters::normal(deviation));
+Tensor add_projection(Parameters& parameters, const ModelConfig& config, int64_t genes) {
+  if (config.uses_ranks()) return {};
+  return parameters.add("cell.tokens", {genes, config.width},
+                        Parameters::normal(1 / std::sqrt(3 * static_cast<double>(genes))));
 }
 
 int64_t pooled_width(const ModelConfig& config) {
@@ -42,43 +29,51 @@ Network::Network(Parameters& parameters, const ModelConfig& config, int64_t gene
     : device_(parameters.device()),
       block_type_(bf16 ? at::kBFloat16 : at::kFloat),
       radii_(std::ssize(config.pool_radii)),
-      token_table_(add_token_table(parameters, config, genes)),
-      embedding_norm_(parameters, "cell.norm", config.width, config.cell_layers.norm_epsilon),
-      cell_layers_(parameters, "cell.layers", config.width, config.cell_layers),
+      width_(config.width),
+      projection_(add_projection(parameters, config, genes)),
       set_layers_(parameters, "set.layers", config.width, config.set_layers),
       classifier_(parameters, "set.classifier",
                   config.head_width > 0 ? config.head_width : pooled_width(config), classes) {
   if (config.uses_ranks()) {
-    position_table_ =
-        parameters.add("cell.positions", {config.most_tokens, config.width}, sinusoids);
+    encoder_.emplace(parameters, config, genes + (config.end_token ? 2 : 1), bf16);
     pooler_.emplace(parameters, "cell.pooler", config.width, config.width, kTransformerDeviation);
+  } else {
+    projection_norm_.emplace(parameters, "cell.norm", config.width,
+                             config.cell_layers.norm_epsilon);
   }
   if (config.head_width > 0)
     hidden_.emplace(parameters, "set.hidden", pooled_width(config), config.head_width);
+  if (!config.covariates.empty()) {
+    covariates_.emplace(parameters, "cell.covariates", std::ssize(config.covariates), config.width);
+  }
 }
 
 Tensor Network::project(SparseRows tokens) const {
-  if (!pooler_) return kernels::sparse_product(to_tensor(std::move(tokens)), token_table_);
-  const auto [offsets, ids, positions] = to_tensor(std::move(tokens));
-  const Tensor x = at::embedding(token_table_, ids.to(device_)) +
-                   at::embedding(position_table_, positions.to(device_, at::kInt));
-  const Tensor first = cell_layers_(embedding_norm_(x).to(block_type_), {offsets}, Readout::kFirst);
-  return (*pooler_)(first, Activation::kTanh);
+  if (!encoder_ || !pooler_)
+    return kernels::sparse_product(to_tensor(std::move(tokens)), projection_);
+  const Readout firsts = Readout::firsts(to_tensor(tokens.offsets));
+  return (*pooler_)((*encoder_)(std::move(tokens), firsts), Activation::kTanh);
 }
 
 Tensor Network::new_projections(int64_t cells) const {
-  return token_table_.new_empty({cells, token_table_.size(1)}, pooler_ ? block_type_ : at::kFloat);
+  return at::empty({cells, width_}, at::device(device_).dtype(encoder_ ? block_type_ : at::kFloat));
 }
 
 Tensor Network::embed(const Tensor& projected, const Tensor& baselines,
                       const Tensor& sections) const {
-  if (pooler_) return projected;
-  const Tensor offsets = baselines.to(device_).mm(token_table_);
-  return embedding_norm_(
+  if (!projection_norm_) return projected;
+  const Tensor offsets = baselines.to(device_).mm(projection_);
+  return (*projection_norm_)(
       projected - (sections.defined() ? at::embedding(offsets, sections.to(device_)) : offsets));
 }
 
-Tensor Network::classify(const Tensor& embeddings, Groups groups) const {
+Tensor Network::with_covariates(const Tensor& embeddings, std::vector<float> values) const {
+  if (!covariates_) return embeddings;
+  const Tensor rows = to_tensor(std::move(values)).view({embeddings.size(0), -1});
+  return covariates_->added_to(embeddings, rows.to(device_, embeddings.scalar_type()));
+}
+
+Tensor Network::summarise(const Tensor& embeddings, Groups groups) const {
   const int64_t count = groups.pools.rows() / (radii_ + 1);
   Tensor cells = embeddings;
   if (!set_layers_.empty()) {
@@ -86,7 +81,7 @@ Tensor Network::classify(const Tensor& embeddings, Groups groups) const {
   }
   kernels::SparseTensor pools = to_tensor(std::move(groups.pools));
   if (!set_layers_.empty()) {
-    cells = set_layers_(cells.to(block_type_), {pools.offsets, pools.indices}, Readout::kAll);
+    cells = set_layers_(cells.to(block_type_), {pools.offsets, pools.indices});
     pools.indices = at::arange(pools.indices.numel(), at::kInt);
   }
   Tensor features = kernels::sparse_product(pools, cells.to(at::kFloat)).view({count, -1});
@@ -94,7 +89,11 @@ Tensor Network::classify(const Tensor& embeddings, Groups groups) const {
     features = at::cat(
         {features, to_tensor(std::move(groups.densities)).to(device_).view({count, -1})}, 1);
   }
-  return classifier_(hidden_ ? (*hidden_)(features, Activation::kGelu) : features);
+  return hidden_ ? (*hidden_)(features, Activation::kGelu) : features;
+}
+
+Tensor Network::classify(const Tensor& embeddings, Groups groups) const {
+  return classifier_(summarise(embeddings, std::move(groups)));
 }
 
 }  // namespace tissueformer

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "cells/gene_encoder.h"
 #include "cells/groups.h"
 #include "cells/presets.h"
 #include "data/sparse_rows.h"
@@ -26,6 +27,10 @@ class Network {
   /// none. `baselines` is sections x genes, and `sections` has each cell's, if there are several.
   Tensor embed(const Tensor& projected, const Tensor& baselines, const Tensor& sections = {}) const;
 
+  /// Adds the part of cells' embeddings that their covariates give, if the model takes any.
+  Tensor with_covariates(const Tensor& embeddings, std::vector<float> values) const;
+  /// What the classifier reads, one row a group.
+  Tensor summarise(const Tensor& embeddings, Groups groups) const;
   /// Logits, one row a group.
   Tensor classify(const Tensor& embeddings, Groups groups) const;
 
@@ -33,14 +38,17 @@ class Network {
   at::Device device_;
   at::ScalarType block_type_;
   int64_t radii_;
-  Tensor token_table_;
-  Tensor position_table_;
-  LayerNorm embedding_norm_;
-  Transformer cell_layers_;
+  int64_t width_;
+  /// For rank tokens.
+  std::optional<GeneEncoder> encoder_;
   std::optional<Linear> pooler_;
+  /// For value tokens.
+  Tensor projection_;
+  std::optional<LayerNorm> projection_norm_;
   Transformer set_layers_;
   std::optional<Linear> hidden_;
   Linear classifier_;
+  std::optional<Linear> covariates_;
 };
 
 }  // namespace tissueformer

@@ -6,7 +6,7 @@
 namespace tissueformer {
 namespace {
 
-Preset paper_preset(int64_t cells, int64_t batch_cells) {
+Preset paper_preset(int64_t cells, int64_t batch_cells, const ModelConfig* encoder) {
   constexpr int64_t kEpochs = 15;
   Preset preset;
   ModelConfig& model = preset.model;
@@ -15,14 +15,32 @@ Preset paper_preset(int64_t cells, int64_t batch_cells) {
   model.width = 512;
   model.cell_layers = {
       .layers = 12, .heads = 8, .feed_forward = 1024, .activation = "relu", .norm_epsilon = 1e-12};
-  model.set_layers = {
-      .layers = 6, .heads = 8, .feed_forward = 2048, .activation = "gelu", .norm_epsilon = 1e-5};
-
+  if (encoder != nullptr) model = *encoder;
+  model.set_layers = {.layers = 6,
+                      .heads = model.cell_layers.heads,
+                      .feed_forward = 4 * model.width,
+                      .activation = "gelu",
+                      .norm_epsilon = 1e-5};
   preset.recipe.schedule = {.steps = std::max<int64_t>(100, kEpochs * cells / batch_cells),
-                            .learning_rate = 1e-4,
+                            .learning_rate = 1e-4 * (512 / static_cast<double>(model.width)),
                             .weight_decay = 0,
                             .largest_gradient = 1};
   preset.recipe.modal_labels = true;
+  return preset;
+}
+
+Preset single_cell_preset(int64_t cells, const ModelConfig* encoder) {
+  constexpr int64_t kBatchCells = 32;
+  Preset preset = paper_preset(cells, kBatchCells, encoder);
+  preset.model.set_layers.layers = 0;
+  preset.model.group_size = 1;
+  Recipe& recipe = preset.recipe;
+  recipe.unfreeze = true;
+  // An epoch for the readout, for each layer, and for the embeddings.
+  recipe.schedule.steps =
+      std::max<int64_t>(100, (preset.model.cell_layers.layers + 2) * cells / kBatchCells);
+  recipe.schedule.learning_rate = 5e-4;
+  recipe.groups_per_step = kBatchCells;
   return preset;
 }
 
@@ -55,14 +73,63 @@ Preset default_preset(int64_t cells, int64_t classes) {
 
 }  // namespace
 
-Preset make_preset(const FitOptions& options, int64_t labelled_cells, int64_t classes) {
-  Preset preset = options.preset == "paper" ? paper_preset(labelled_cells, options.batch_cells)
-                                            : default_preset(labelled_cells, classes);
-  preset.model.group_size = options.group_size;
-  Recipe& recipe = preset.recipe;
-  recipe.schedule.steps = options.steps.value_or(recipe.schedule.steps);
-  recipe.groups_per_step = std::max<int64_t>(1, options.batch_cells / options.group_size);
-  recipe.balance = options.balance;
+// Fields at rest are left out, as checksums of stored models and checkpoints cover this text.
+void to_json(Json& json, const ModelConfig& config) {
+  json = {{"tokens", config.tokens},         {"most_tokens", config.most_tokens},
+          {"width", config.width},           {"cell_layers", config.cell_layers},
+          {"group_size", config.group_size}, {"set_layers", config.set_layers},
+          {"pool_radii", config.pool_radii}, {"head_width", config.head_width}};
+  if (config.end_token) json["end_token"] = true;
+  if (!config.covariates.empty()) json["covariates"] = config.covariates;
+  if (!config.group_within.empty()) json["group_within"] = config.group_within;
+}
+
+void from_json(const Json& json, ModelConfig& config) {
+  config = {json.at("tokens"),
+            json.at("most_tokens"),
+            json.at("width"),
+            json.at("cell_layers"),
+            json.at("group_size"),
+            json.at("set_layers"),
+            json.at("pool_radii"),
+            json.at("head_width"),
+            json.value("end_token", false),
+            json.value("covariates", Json::array()),
+            json.value("group_within", "")};
+}
+
+void to_json(Json& json, const Recipe& recipe) {
+  json = {{"schedule", recipe.schedule},
+          {"groups_per_step", recipe.groups_per_step},
+          {"groups_per_draw", recipe.groups_per_draw},
+          {"modal_labels", recipe.modal_labels},
+          {"balance", recipe.balance},
+          {"label_smoothing", recipe.label_smoothing},
+          {"kept_cells", recipe.kept_cells},
+          {"gene_dropout", recipe.gene_dropout},
+          {"shift_noise", recipe.shift_noise},
+          {"refit", recipe.refit}};
+  if (recipe.unfreeze) json["unfreeze"] = true;
+}
+
+Preset make_preset(const FitOptions& options, int64_t labelled_cells, int64_t classes,
+                   const ModelConfig* encoder) {
+  Preset preset;
+  if (options.preset == kSingleCellPreset) {
+    preset = single_cell_preset(labelled_cells, encoder);
+  } else {
+    preset = options.preset == "paper" ? paper_preset(labelled_cells, options.batch_cells, encoder)
+                                       : default_preset(labelled_cells, classes);
+    preset.model.group_size = options.group_size;
+    preset.recipe.groups_per_step = std::max<int64_t>(1, options.batch_cells / options.group_size);
+  }
+  for (const std::string& column : comma_separated(options.covariates))
+    preset.model.covariates.push_back({column});
+  if (options.one_type_groups) preset.model.group_within = options.cell_type;
+  Schedule& schedule = preset.recipe.schedule;
+  schedule.steps = options.steps.value_or(schedule.steps);
+  schedule.learning_rate = options.learning_rate.value_or(schedule.learning_rate);
+  preset.recipe.balance = options.balance;
   return preset;
 }
 

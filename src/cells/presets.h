@@ -7,8 +7,18 @@
 
 #include "nn/training_plan.h"
 #include "nn/transformer_config.h"
+#include "runtime/json.h"
+#include "runtime/text.h"
 
 namespace tissueformer {
+
+/// A number that is known of each cell, with its mean and spread in training.
+struct Covariate {
+  std::string column;
+  double mean = 0;
+  double deviation = 1;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Covariate, column, mean, deviation)
 
 /// The shape of a TissueFormer: an encoder of single cells, then a readout of groups.
 struct ModelConfig {
@@ -27,13 +37,18 @@ struct ModelConfig {
   std::vector<double> pool_radii;
   /// The hidden layer before the classifier; 0 for none.
   int64_t head_width = 0;
+  /// Each cell's ranks close with a token of their own, as in Geneformer V2.
+  bool end_token = false;
+  std::vector<Covariate> covariates;
+  /// If not empty, a group's cells share their value in this obs column.
+  std::string group_within;
 
   bool uses_ranks() const { return tokens == "ranks"; }
   bool pools_by_distance() const { return !pool_radii.empty(); }
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelConfig, tokens, most_tokens, width, cell_layers, group_size,
-                                   set_layers, pool_radii, head_width)
+void to_json(Json& json, const ModelConfig& config);
+void from_json(const Json& json, ModelConfig& config);
 
 /// How a model is trained.
 struct Recipe {
@@ -52,11 +67,11 @@ struct Recipe {
   double shift_noise = 0;
   /// After validating, train again on all cells. Otherwise keep the weights that validated best.
   bool refit = false;
+  /// Train the readout alone at first, then one more of the cell layers at a time, from the last.
+  bool unfreeze = false;
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, schedule, groups_per_step, groups_per_draw, modal_labels,
-                                   balance, label_smoothing, kept_cells, gene_dropout, shift_noise,
-                                   refit)
+void to_json(Json& json, const Recipe& recipe);
 
 /// The user's say in training. commands/options.cpp documents each field.
 struct FitOptions {
@@ -64,9 +79,13 @@ struct FitOptions {
   int64_t group_size = 32;
   std::optional<int64_t> steps;
   int64_t batch_cells = 4096;
+  std::optional<double> learning_rate;
   double validation = 0.1;
   bool balance = false;
   bool resume = false;
+  Names covariates;
+  std::string cell_type;
+  bool one_type_groups = false;
 };
 
 struct Preset {
@@ -74,7 +93,12 @@ struct Preset {
   Recipe recipe;
 };
 
-/// The preset that the options name, sized to the data.
-Preset make_preset(const FitOptions& options, int64_t labelled_cells, int64_t classes);
+/// The preset of the baseline that fine-tunes a cell encoder on single cells.
+inline constexpr const char* kSingleCellPreset = "single_cell";
+
+/// The preset that the options name, sized to the data. If there is a pretrained `encoder`, it
+/// gives the cells' layers their shape.
+Preset make_preset(const FitOptions& options, int64_t labelled_cells, int64_t classes,
+                   const ModelConfig* encoder);
 
 }  // namespace tissueformer

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/threads.h"
 #include "stats/metrics.h"
 
 namespace tissueformer {
@@ -20,6 +19,7 @@ void append(Batch& batch, const Batch& draw) {
   batch.tokens.append(draw.tokens);
   batch.draw_of_cell.resize(batch.tokens.rows(), number);
   extend(batch.baselines, draw.baselines);
+  extend(batch.covariates, draw.covariates);
   extend(batch.labels, draw.labels);
 }
 
@@ -31,9 +31,10 @@ Sampler::Sampler(const LabelledTissues& data, Model& model, const Recipe& recipe
   for (const Tissue& tissue : data.tissues) {
     labelled_.push_back(data.labelled_cells(tissue));
     labelled_ends_.push_back(total += std::ssize(labelled_.back()));
+    builders_.emplace_back(model.config, *tissue.neighbours);
+    if (model.config.uses_ranks()) continue;
     tokens_.push_back(
         model.tokenize(tissue, cell_range(labelled_.back().empty() ? 0 : tissue.size())));
-    builders_.emplace_back(model.config, *tissue.neighbours);
   }
   if (!model.config.uses_ranks()) {
     shifts_ = fit_shifts(data, tokens_);
@@ -75,12 +76,18 @@ Batch Sampler::draw(int64_t groups, Random random) const {
     }
     batch.labels.push_back(modal_label(labels));
   }
-  add_cells(section, batch.groups.renumber(), random, batch);
+  const auto cells = batch.groups.renumber();
+  batch.covariates = covariate_values(model_.config.covariates, tissue, cells);
+  if (model_.config.uses_ranks()) {
+    batch.tokens = model_.tokenize(tissue, cells);
+  } else {
+    add_values(section, cells, random, batch);
+  }
   return batch;
 }
 
-void Sampler::add_cells(size_t section, std::span<const int32_t> cells, Random& random,
-                        Batch& batch) const {
+void Sampler::add_values(size_t section, std::span<const int32_t> cells, Random& random,
+                         Batch& batch) const {
   const SparseRows& tokens = tokens_[section];
   size_t entries = 0;
   for (const int32_t cell : cells) entries += tokens.length(cell);

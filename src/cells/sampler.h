@@ -16,6 +16,7 @@ struct Batch {
   /// For value tokens: a baseline for each draw, and the draw of each cell.
   std::vector<float> baselines;
   std::vector<int32_t> draw_of_cell;
+  std::vector<float> covariates;
   Groups groups;
   std::vector<int64_t> labels;
 };
@@ -24,7 +25,8 @@ struct Batch {
 /// the step alone.
 class Sampler {
  public:
-  /// Tokenizes the tissues and, for value tokens, fits their shifts and the model's profiles.
+  /// For value tokens, tokenizes the tissues, and fits their shifts and the model's profiles. Rank
+  /// tokens are large and quick beside their encoder, so they are made as they are drawn.
   Sampler(const LabelledTissues& data, Model& model, const Recipe& recipe, int64_t seed);
 
   /// A step's groups, in batches that stay within `most_tokens` if a single draw does.
@@ -32,8 +34,8 @@ class Sampler {
 
  private:
   Batch draw(int64_t groups, Random random) const;
-  void add_cells(size_t section, std::span<const int32_t> cells, Random& random,
-                 Batch& batch) const;
+  void add_values(size_t section, std::span<const int32_t> cells, Random& random,
+                  Batch& batch) const;
 
   const LabelledTissues& data_;
   const Model& model_;

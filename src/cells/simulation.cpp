@@ -244,6 +244,7 @@ std::shared_ptr<const Source> simulate_brain(int64_t seed, int64_t brain, int64_
   Column::Reals y(cells);
   Column::Reals depths(cells);
   std::vector<int32_t> areas(cells);
+  std::vector<int32_t> atlas_areas(cells);
   std::vector<int32_t> layers(cells);
   std::vector<int32_t> types(cells);
   std::vector<SparseRows> parts(block_count(cells, kCellsPerTask));
@@ -256,6 +257,7 @@ std::shared_ptr<const Source> simulate_brain(int64_t seed, int64_t brain, int64_
       y[i] = (cell.place.y() + 1) * kMicronsPerUnit;
       depths[i] = cell.depth;
       areas[i] = cell.area;
+      atlas_areas[i] = cortex.area_at(cell.place);
       layers[i] = cell.layer;
       types[i] = cell.type;
     }
@@ -268,6 +270,7 @@ std::shared_ptr<const Source> simulate_brain(int64_t seed, int64_t brain, int64_
       .row_names = numbered(name + "_", cells, 1),
       .var = {{"_index", {numbered("Gene", kGenes, 3)}}},
       .obs = {{"region", {numbered("Area ", kAreas, 2), std::move(areas)}},
+              {"atlas_region", {numbered("Area ", kAreas, 2), std::move(atlas_areas)}},
               {"layer", {names_of(kLayers), std::move(layers)}},
               {"depth", {std::move(depths)}},
               {"cell_type", {names_of(cortex.types()), std::move(types)}},

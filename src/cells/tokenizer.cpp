@@ -113,6 +113,14 @@ double chi_squared_tail(double value, double freedom) {
   return std::erfc((std::cbrt(value / freedom) - 1 + variance) / std::sqrt(2 * variance)) / 2;
 }
 
+std::vector<int32_t> varying_genes(const GeneStatistics& statistics) {
+  auto genes = cell_range(statistics.size());
+  std::erase_if(genes, [&](int32_t gene) {
+    return statistics.deviation[gene] <= 1e-6F * std::abs(statistics.mean[gene]);
+  });
+  return genes;
+}
+
 // In a whole transcriptome most genes are noise, which a model would learn by heart. This keeps
 // those whose means differ between the classes, by the Benjamini-Hochberg rule.
 void select_genes(const SparseRows& rows, std::span<const int32_t> labels, int64_t classes,
@@ -129,10 +137,7 @@ void select_genes(const SparseRows& rows, std::span<const int32_t> labels, int64
   const Eigen::ArrayXd between =
       (sums.square().rowwise() / sizes.max(1).transpose()).rowwise().sum() -
       sums.rowwise().sum().square() / std::max(sizes.sum(), 1.0);
-  auto genes = cell_range(statistics.size());
-  std::erase_if(genes, [&](int32_t gene) {
-    return statistics.deviation[gene] <= 1e-6F * std::abs(statistics.mean[gene]);
-  });
+  auto genes = varying_genes(statistics);
   const auto evidence = [&](int32_t gene) {
     return between[gene] / std::pow(statistics.deviation[gene], 2);
   };
@@ -156,42 +161,56 @@ double median_of(std::vector<double> values) {
   return *middle;
 }
 
-}  // namespace
+struct Measured {
+  GeneStatistics statistics;
+  /// The sampled cells' normalised values, and their rows in the dataset.
+  SparseRows values;
+  Rows rows;
+};
 
-std::vector<int32_t> cell_range(int64_t count, int64_t first) {
-  std::vector<int32_t> cells(count);
-  std::iota(cells.begin(), cells.end(), first);
-  return cells;
-}
-
-GeneStatistics measure_genes(const LabelledTissues& data) {
-  const std::vector<float> zeros(data.genes.size());
-  GeneStatistics statistics{data.tissues.front().scale != ValueScale::kScaled,
-                            zeros,
-                            zeros,
-                            zeros,
-                            zeros,
-                            zeros,
-                            std::vector<float>(zeros.size(), 1)};
+Measured measure_sample(std::span<const Tissue> tissues) {
+  const std::vector<float> zeros(tissues.front().genes->present.size());
+  Measured sample{{tissues.front().scale != ValueScale::kScaled, zeros, zeros, zeros, zeros, zeros,
+                   std::vector<float>(zeros.size(), 1)}};
+  auto& [statistics, values, rows] = sample;
   int64_t total = 0;
-  for (const Tissue& tissue : data.tissues) total += tissue.size();
-  SparseRows rows;
-  std::vector<int32_t> labels;
-  for (const Tissue& tissue : data.tissues) {
+  for (const Tissue& tissue : tissues) total += tissue.size();
+  for (const Tissue& tissue : tissues) {
     const auto cells = Random({}).sample(tissue.size(), tissue.size() * kMeasuredCells / total + 1);
-    rows.append(read_shares(tissue, cells));
-    for (const int32_t cell : cells) labels.push_back(data.label(tissue, cell));
+    values.append(read_shares(tissue, cells));
+    for (const int32_t cell : cells) rows.push_back(tissue.rows[cell]);
   }
   if (statistics.from_counts) {
-    measure_shares(rows, statistics);
-    log_shares(rows.values, statistics.size(), 1);
+    measure_shares(values, statistics);
+    log_shares(values.values, statistics.size(), 1);
   }
-  const Moments moments = moments_of(rows, statistics.size());
+  const Moments moments = moments_of(values, statistics.size());
   for (int64_t gene = 0; gene < statistics.size(); ++gene) {
     statistics.mean[gene] = static_cast<float>(moments.mean[gene]);
     statistics.deviation[gene] = static_cast<float>(std::sqrt(moments.variance[gene]));
   }
-  select_genes(rows, labels, data.class_count(), statistics);
+  if (varying_genes(statistics).empty())
+    refuse("{}: no gene varies between cells. Check --layer.", tissues.front().name);
+  return sample;
+}
+
+}  // namespace
+
+GeneStatistics measure_genes(const LabelledTissues& data) {
+  Measured sample = measure_sample(data.tissues);
+  std::vector<int32_t> labels;
+  for (const int64_t row : sample.rows) labels.push_back(data.labels.codes[row]);
+  select_genes(sample.values, labels, data.class_count(), sample.statistics);
+  return sample.statistics;
+}
+
+GeneStatistics measure_genes(std::span<const Tissue> tissues, int64_t most) {
+  GeneStatistics statistics = measure_sample(tissues).statistics;
+  auto genes = varying_genes(statistics);
+  std::ranges::stable_sort(genes, std::greater(),
+                           [&](int32_t gene) { return statistics.deviation[gene]; });
+  genes.resize(std::min(std::ssize(genes), most));
+  for (const int32_t gene : genes) statistics.selected[gene] = 1;
   return statistics;
 }
 
@@ -251,22 +270,58 @@ SparseRows value_tokens(const GeneStatistics& statistics, const Tissue& tissue,
   return rows;
 }
 
-SparseRows rank_tokens(const GeneStatistics& statistics, const Tissue& tissue,
-                       std::span<const int32_t> cells, int64_t most_tokens) {
+SparseRows rank_tokens(const Ranking& ranking, const Tissue& tissue,
+                       std::span<const int32_t> cells) {
+  const int64_t room =
+      ranking.most_tokens - (ranking.first >= 0 ? 1 : 0) - (ranking.last >= 0 ? 1 : 0);
   return in_parallel(tissue, cells, [&](const SparseRow& cell, SparseRows& out) {
-    thread_local std::vector<std::pair<float, int32_t>> order;
+    thread_local std::vector<std::pair<double, int32_t>> order;
     order.clear();
     for (size_t i = 0; i < cell.values.size(); ++i) {
       const int32_t gene = cell.columns[i];
-      if (statistics.median[gene] > 0)
-        order.emplace_back(-cell.values[i] / statistics.median[gene], gene);
+      if (!(ranking.medians[gene] > 0)) continue;
+      const double ratio = cell.values[i] / ranking.medians[gene];
+      order.emplace_back(ranking.rounded ? -static_cast<float>(ratio) : -ratio,
+                         ranking.tokens[gene]);
     }
     std::ranges::sort(order);
-    out.add(kClassToken, 0);
-    for (int64_t rank = 1; rank <= std::min(std::ssize(order), most_tokens - 1); ++rank) {
-      out.add(order[rank - 1].second + 1, static_cast<float>(rank));
-    }
+    order.resize(std::min(std::ssize(order), room));
+    float position = 0;
+    if (ranking.first >= 0) out.add(ranking.first, position++);
+    for (const auto& [ratio, token] : order) out.add(token, position++);
+    if (ranking.last >= 0) out.add(ranking.last, position);
   });
+}
+
+std::vector<float> covariate_values(std::span<const Covariate> covariates, const Tissue& tissue,
+                                    std::span<const int32_t> cells) {
+  std::vector<float> values;
+  for (const int32_t cell : cells.first(covariates.empty() ? 0 : cells.size())) {
+    for (size_t i = 0; i < covariates.size(); ++i) {
+      const auto score =
+          static_cast<float>(((*tissue.covariates)[i][tissue.rows[cell]] - covariates[i].mean) /
+                             covariates[i].deviation);
+      values.push_back(std::isfinite(score) ? std::clamp(score, -kLargestScore, kLargestScore) : 0);
+    }
+  }
+  return values;
+}
+
+void measure_covariates(std::span<const Tissue> tissues, std::span<Covariate> covariates) {
+  for (size_t i = 0; i < covariates.size(); ++i) {
+    std::vector<double> known;
+    for (const Tissue& tissue : tissues) {
+      for (const int64_t row : tissue.rows) {
+        if (const double value = (*tissue.covariates)[i][row]; std::isfinite(value))
+          known.push_back(value);
+      }
+    }
+    if (known.empty()) continue;
+    const auto values = Eigen::ArrayXd::Map(known.data(), std::ssize(known));
+    covariates[i].mean = values.mean();
+    const double deviation = std::sqrt((values - covariates[i].mean).square().mean());
+    covariates[i].deviation = deviation > 0 ? deviation : 1;
+  }
 }
 
 }  // namespace tissueformer

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cells/labelled.h"
+#include "cells/presets.h"
 #include "data/sparse_rows.h"
 #include "data/tissue.h"
 
@@ -29,7 +30,10 @@ struct GeneStatistics {
   int64_t size() const { return std::ssize(mean); }
 };
 
+/// Of a large panel, selects the genes that differ between the classes.
 GeneStatistics measure_genes(const LabelledTissues& data);
+/// Without labels, selects the `most` genes that vary most.
+GeneStatistics measure_genes(std::span<const Tissue> tissues, int64_t most);
 
 /// Refuses a tissue whose values cannot be brought to the scale of the statistics.
 void check_scale(const GeneStatistics& statistics, const Tissue& tissue);
@@ -40,15 +44,29 @@ SparseRows value_tokens(const GeneStatistics& statistics, const Tissue& tissue,
                         std::span<const int32_t> cells);
 std::vector<float> token_means(const GeneStatistics& statistics);
 
-/// The token that starts each cell. Gene g is the token g + 1.
-inline constexpr int32_t kClassToken = 0;
+/// How a cell becomes a sentence of genes.
+struct Ranking {
+  static constexpr int32_t kNoToken = -1;
+
+  /// For each gene. One whose median is not positive is left out.
+  std::vector<double> medians;
+  std::vector<int32_t> tokens;
+  int32_t first = kNoToken;
+  int32_t last = kNoToken;
+  int64_t most_tokens = 0;
+  /// The medians were held as fp32, so ratios that are closer than that are ties.
+  bool rounded = false;
+};
 
 /// Each cell's expressed genes from the highest to the lowest relative to their medians, ties going
 /// to the lower token. A token's value is its position.
-SparseRows rank_tokens(const GeneStatistics& statistics, const Tissue& tissue,
-                       std::span<const int32_t> cells, int64_t most_tokens);
+SparseRows rank_tokens(const Ranking& ranking, const Tissue& tissue,
+                       std::span<const int32_t> cells);
 
-/// 0, 1, ..., count - 1, after `first`.
-std::vector<int32_t> cell_range(int64_t count, int64_t first = 0);
+/// The cells' covariates in standard deviations, row-major. A missing one is at the mean.
+std::vector<float> covariate_values(std::span<const Covariate> covariates, const Tissue& tissue,
+                                    std::span<const int32_t> cells);
+/// Sets the covariates' means and spreads.
+void measure_covariates(std::span<const Tissue> tissues, std::span<Covariate> covariates);
 
 }  // namespace tissueformer

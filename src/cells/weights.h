@@ -21,9 +21,10 @@ struct Weights {
   Network network;
 };
 
-/// Tokens that go through the transformer at once. On a CPU, larger batches fall out of cache.
+/// Tokens that go through the transformer at once. On a CPU, larger batches fall out of cache; on a
+/// GPU, training on more would need over 8 GB.
 inline int64_t tokens_per_pass(at::Device device, bool training) {
-  return !device.is_cpu() ? 131'072 : training ? 4096 : 1024;
+  return device.is_cpu() ? (training ? 4096 : 1024) : (training ? 16'384 : 131'072);
 }
 
 }  // namespace tissueformer

@@ -23,7 +23,11 @@ struct Run {
   void check_output(const Path& output) const;
   /// The lower-case extension of an output file, which must be one of `allowed`.
   std::string output_format(const Path& output, const Names& allowed) const;
-  Dataset read(const InputOptions& options) const;
+  /// Refuses an output for results that is not .h5ad or .csv, or is missing when it is needed.
+  void check_results(const std::string& output) const;
+  /// Where results for the inputs' rows go: that file or, without one, the caller's objects.
+  std::shared_ptr<Annotations> open_results(const std::string& output) const;
+  Dataset read(InputOptions options, Positions positions = Positions::kRequired) const;
 };
 
 Response inspect(const InspectOptions& options, const Run& run);
@@ -33,5 +37,8 @@ Response train(const TrainOptions& options, const Run& run);
 Response predict(const PredictOptions& options, const Run& run);
 Response evaluate(const EvaluateOptions& options, const Run& run);
 Response map(const MapOptions& options, const Run& run);
+Response profile(const ProfileOptions& options, const Run& run);
+Response pretrain(const PretrainOptions& options, const Run& run);
+Response embed(const EmbedOptions& options, const Run& run);
 
 }  // namespace tissueformer

@@ -27,9 +27,7 @@ Json describe_column(const Column& column) {
 void add_layout(const Source& source, const InputOptions& options, Json& facts) {
   facts["coordinates"] = nullptr;
   facts["sections"] = Json::array();
-  const bool expects_positions = options.coords != InputOptions().coords ||
-                                 !match_key(source.obsm_keys(), options.coords).empty();
-  if (!expects_positions) return;
+  if (!has_positions(source, options)) return;
   const Layout layout = find_layout(source, options);
   facts["coordinates"] = {{"origin", layout.coordinates_origin}, {"dimensions", layout.dimensions}};
   for (const Section& section : layout.sections) {

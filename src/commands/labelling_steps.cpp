@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "cells/pretrained.h"
+#include "report/markup.h"
 #include "report/palette.h"
 #include "runtime/checksum.h"
 #include "runtime/error.h"
@@ -14,32 +16,6 @@ namespace {
 
 constexpr int64_t kMostClasses = 2000;
 constexpr int64_t kRareClass = 25;
-
-// The same section twice could fall on both sides of a split, and flatter every score.
-void refuse_copies(std::span<const Tissue> tissues) {
-  constexpr int64_t kFewestCells = 20;
-  std::map<std::pair<int64_t, std::string>, const Tissue*> seen;
-  for (const Tissue& tissue : tissues) {
-    if (tissue.size() < kFewestCells) continue;
-    // A copy may be moved, reordered or normalised, but its cells detect the same genes.
-    std::vector<uint32_t> cells(tissue.size());
-    parallel_for(tissue.size(), 4096, [&](int64_t begin, int64_t end) {
-      CellReader reader(tissue);
-      for (int64_t cell = begin; cell < end; ++cell) {
-        const SparseRow& row = reader.read(cell);
-        const auto top = std::ranges::max_element(row.values) - row.values.begin();
-        cells[cell] = Checksum().add(row.columns).add(std::array{top}).value();
-      }
-    });
-    std::ranges::sort(cells);
-    const auto [first, added] =
-        seen.try_emplace({tissue.size(), Checksum().add(cells).text()}, &tissue);
-    if (!added) {
-      refuse("{}: it holds the same cells as {}. Give each section once.", tissue.name,
-             first->second->name);
-    }
-  }
-}
 
 void check_classes(const LabelledTissues& data, const std::string& label) {
   const std::string& name = data.tissues.front().name;
@@ -67,13 +43,24 @@ void check_classes(const LabelledTissues& data, const std::string& label) {
   }
 }
 
-// A new output appears only when it is whole, so its checkpoints lie beside it.
-Path checkpoint_folder(const Path& output) {
-  const Path folder = folder_path(output);
-  const Path beside = folder.string() + ".checkpoint";
-  return std::filesystem::exists(folder) && !std::filesystem::exists(beside)
-             ? folder / ".checkpoint"
-             : beside;
+// The shared genes that a pretrained encoder knows, under its names for them.
+GenePanel within_vocabulary(const GenePanel& shared, const GenePanel& vocabulary,
+                            Dataset& dataset) {
+  dataset.use_genes(vocabulary, "the vocabulary's");
+  GenePanel known = dataset.genes_in_all_inputs(vocabulary);
+  // A query is not in the dataset, but has had its say in the shared genes.
+  Names other_names = shared.names;
+  for (const auto& [alias, gene] : shared.aliases) other_names.push_back(alias);
+  const GeneMatch match =
+      match_genes({{"", {other_names}}}, known.names, {.aliases = known.aliases});
+  std::erase_if(known.aliases, [&](const auto& pair) {
+    return !match.present[std::ranges::lower_bound(known.names, pair.second) - known.names.begin()];
+  });
+  Names kept;
+  for (size_t gene = 0; gene < known.names.size(); ++gene) {
+    if (match.present[gene]) kept.push_back(known.names[gene]);
+  }
+  return {kept, known.aliases};
 }
 
 Factor errors_of(const Factor& predicted, const Factor& reference) {
@@ -99,26 +86,79 @@ void require_scale(const Dataset& dataset, bool from_counts, std::string_view re
   }
 }
 
-LabelledTissues read_labelled(Dataset& dataset, const TrainOptions& options,
-                              const GenePanel& genes) {
-  const Factor labels = dataset.factor(options.label, "--label");
+void refuse_copies(std::span<const Tissue> tissues) {
+  constexpr int64_t kFewestCells = 20;
+  std::map<std::pair<int64_t, std::string>, const Tissue*> seen;
+  for (const Tissue& tissue : tissues) {
+    if (tissue.size() < kFewestCells) continue;
+    // A copy may be moved, reordered or normalised, but its cells detect the same genes.
+    std::vector<uint32_t> cells(tissue.size());
+    parallel_for(tissue.size(), 4096, [&](int64_t begin, int64_t end) {
+      CellReader reader(tissue);
+      for (int64_t cell = begin; cell < end; ++cell) {
+        const SparseRow& row = reader.read(cell);
+        const auto top = std::ranges::max_element(row.values) - row.values.begin();
+        cells[cell] = Checksum().add(row.columns).add(std::array{top}).value();
+      }
+    });
+    std::ranges::sort(cells);
+    const auto [first, added] =
+        seen.try_emplace({tissue.size(), Checksum().add(cells).text()}, &tissue);
+    if (!added) {
+      refuse("{}: it holds the same cells as {}. Give each section once.", tissue.name,
+             first->second->name);
+    }
+  }
+}
+
+void require_one_scale(const Dataset& dataset) {
   const bool from_counts = std::ranges::any_of(
       dataset.inputs(), [](const auto& input) { return input.scale != ValueScale::kScaled; });
   require_scale(dataset, from_counts, "the other inputs");
-  if (options.fit.preset == "paper") require_scale(dataset, true, "the paper's ranks");
+}
+
+void require_model_scale(const Dataset& dataset, bool from_counts) {
+  require_scale(dataset, from_counts,
+                from_counts ? "a model of counts" : "a model of scaled values");
+}
+
+Dataset read_for_model(const Model& model, const InputOptions& options, const Run& run) {
+  Dataset dataset = run.read(options);
+  dataset.use_genes({model.genes, model.gene_aliases}, "the model's");
+  require_model_scale(dataset, model.statistics.from_counts);
+  Names covariates;
+  for (const Covariate& covariate : model.config.covariates) covariates.push_back(covariate.column);
+  dataset.use_columns(covariates, model.config.group_within);
+  return dataset;
+}
+
+TrainingData read_labelled(Dataset& dataset, const TrainOptions& options, const FitContext& context,
+                           std::span<const std::shared_ptr<const Source>> queries) {
+  const Factor labels = dataset.factor(options.label, "--label");
+  require_one_scale(dataset);
+  if (options.fit.preset == "paper" || context.encoder)
+    require_scale(dataset, true, "the paper's ranks");
+  GenePanel genes = dataset.shared_genes(queries);
+  if (context.encoder) genes = within_vocabulary(genes, context.encoder->vocabulary.genes, dataset);
+  const Names covariates = comma_separated(options.fit.covariates);
+  const std::string kind = options.fit.one_type_groups ? options.fit.cell_type : "";
+  for (const std::string& column : comma_separated({join(covariates, ","), kind})) {
+    if (lower_case(column) == lower_case(options.label))
+      refuse("'{}' is the label, so it cannot also shape the model's input.", column);
+  }
+  dataset.use_columns(covariates, kind);
 
   LabelledTissues data;
   data.genes = genes.names;
   data.gene_aliases = genes.aliases;
   dataset.use_genes(genes, "the shared");
   data.tissues = dataset.tissues();
-  dataset.report_unused_rows();
-  if (data.tissues.empty()) {
-    refuse("{}: no cell has any counts. Check --layer.", dataset.inputs().front().source->name());
-  }
+  dataset.require_used_rows();
   refuse_copies(data.tissues);
   // Joining leaves out the classes that only unused rows have.
   data.labels = concatenate(std::array{restricted_to(labels, data.tissues)});
+  LabelMap lifted = lift_labels(data.labels.levels, options.ontology);
+  data.labels = relabelled(std::move(data.labels), lifted);
   data.donors = dataset.donors();
   check_classes(data, options.label);
 
@@ -127,19 +167,42 @@ LabelledTissues read_labelled(Dataset& dataset, const TrainOptions& options,
   info("{}: {} on {} of {}, in {}, with {}", options.label, counted(data.class_count(), "class"),
        with_commas(data.labelled_count()), counted(cells, "cell"),
        counted(std::ssize(data.tissues), "section"), counted(std::ssize(data.genes), "gene"));
-  return data;
+  return {std::move(data), std::move(lifted)};
+}
+
+Path prepare_checkpoints(const Path& output, bool resume) {
+  const PendingFolder probe(output);
+  Path folder = checkpoint_folder(output);
+  if (resume && !std::filesystem::exists(folder))
+    info("There is no checkpoint in {}, so training starts anew", folder.string());
+  return folder;
 }
 
 FitContext prepare_fit(const TrainOptions& options) {
-  const PendingFolder probe(options.output);
+  if (options.fit.one_type_groups && options.fit.cell_type.empty())
+    refuse("--one-type-groups needs --cell-type.");
+  if (!options.batch.empty() || options.label_type == "numbers")
+    refuse("--batch and --label-type are for labels of whole samples. Add --sample.");
+  if (options.init.empty() && !options.dictionaries.empty()) refuse("--dictionaries needs --init.");
   FitContext context{options.fit,
                      choose_hardware(options.compute.device, options.compute.precision),
-                     options.compute.seed, checkpoint_folder(options.output)};
-  if (options.fit.resume && !std::filesystem::exists(context.checkpoint_folder)) {
-    info("There is no checkpoint in {}, so training starts anew",
-         context.checkpoint_folder.string());
+                     options.compute.seed, prepare_checkpoints(options.output, options.fit.resume)};
+  if (!options.init.empty()) {
+    context.encoder =
+        std::make_shared<const Pretrained>(load_pretrained(options.init, options.dictionaries));
+    context.options.preset = "paper";
   }
   return context;
+}
+
+std::string model_summary(const std::string& title, const std::string& text,
+                          const std::string& table, const Json& training) {
+  std::string summary = std::format("# {}\n\nMade by tissueformer {} in {}. {}\n\n{}Inputs:\n\n",
+                                    markdown_text(title), training["version"].get<std::string>(),
+                                    duration_text(training["seconds"]), markdown_text(text), table);
+  for (const Json& input : training["inputs"])
+    summary += "- " + markdown_text(input.get<std::string>()) + "\n";
+  return summary;
 }
 
 Json scores_of(const Confusion& confusion) {

@@ -5,21 +5,40 @@
 
 #include "cells/fitting.h"
 #include "commands/commands.h"
+#include "formats/ontology.h"
 #include "report/html_report.h"
 
 // The steps that train, evaluate and predict have in common.
 
 namespace tissueformer {
 
-/// Reads the tissues with their labels, and refuses data that no model could learn from.
-LabelledTissues read_labelled(Dataset& dataset, const TrainOptions& options,
-                              const GenePanel& genes);
+struct TrainingData {
+  LabelledTissues data;
+  LabelMap lifted_labels;
+};
 
-/// Refuses an input whose values cannot be brought to a model's scale.
+/// Reads the tissues with their labels, over the genes that they share with `queries`, and refuses
+/// data that no model could learn from.
+TrainingData read_labelled(Dataset& dataset, const TrainOptions& options, const FitContext& context,
+                           std::span<const std::shared_ptr<const Source>> queries);
+/// The inputs with the genes and columns that a model takes.
+Dataset read_for_model(const Model& model, const InputOptions& options, const Run& run);
+
+/// Refuses an input whose values cannot be brought to the scale of `reason`.
 void require_scale(const Dataset& dataset, bool from_counts, std::string_view reason);
+void require_one_scale(const Dataset& dataset);
+void require_model_scale(const Dataset& dataset, bool from_counts);
+/// The same section twice could fall on both sides of a split, and flatter every score.
+void refuse_copies(std::span<const Tissue> tissues);
 
-/// Checks that the output can be written, and chooses the hardware and the place for checkpoints.
+/// Checks that the output folder can be written, and returns the place for its checkpoints.
+Path prepare_checkpoints(const Path& output, bool resume);
+/// Also chooses the hardware, and loads the pretrained encoder.
 FitContext prepare_fit(const TrainOptions& options);
+
+/// A model's summary.md. `table` is Markdown, and the rest plain text.
+std::string model_summary(const std::string& title, const std::string& text,
+                          const std::string& table, const Json& training);
 
 /// Accuracy, balanced accuracy and macro F1.
 Json scores_of(const Confusion& confusion);

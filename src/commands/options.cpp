@@ -21,6 +21,30 @@ Option choice(std::string name, std::string* target, Names choices, std::string 
   return {std::move(name), target, "NAME", std::move(help), kOptional, std::move(choices)};
 }
 
+Option number(std::string name, Option::Target target, double lowest, double highest,
+              std::string help) {
+  return {std::move(name), target, "X", std::move(help), kOptional, {}, lowest, highest};
+}
+
+Option counts(std::string name, std::vector<int64_t>* target, double lowest, double highest,
+              std::string help) {
+  return {std::move(name), target, "N,N", std::move(help), kOptional, {}, lowest, highest};
+}
+
+Option resume(bool* target) {
+  return {"resume", target, "", "Continue a run that was stopped, from its checkpoint."};
+}
+
+Option dictionaries(std::string* target) {
+  return {
+      "dictionaries", target, "DIR",
+      "The folder or hub name of the pretrained model's dictionaries. Default: with the model."};
+}
+
+Option results(std::string* target) {
+  return {"output", target, "FILE", "The .h5ad or .csv file to write."};
+}
+
 Option seed(int64_t* target) {
   return count("seed", target, 0, 1e15, "The seed of all random draws.");
 }
@@ -53,7 +77,7 @@ OptionList file_options(InputOptions& o) {
       {"um_per_px",
        &o.files.um_per_px,
        "X",
-       "The size of the polygons' pixels, when positions are in microns.",
+       "The size of GeoJSON polygons' pixels, when positions are in microns.",
        kOptional,
        {},
        1e-6},
@@ -61,7 +85,8 @@ OptionList file_options(InputOptions& o) {
        "Which of Visium HD's bins to read, by their width in microns. Default: 8."},
       choice("rows", &o.files.rows, {"auto", "cells", "genes"},
              "What the rows of a count table are."),
-      {"coords", &o.coords, "KEY", "Positions: an obsm key, or obs columns as x,y or x,y,z."},
+      {"coords", &o.coords, "KEY",
+       "Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0]."},
   };
 }
 
@@ -69,7 +94,8 @@ OptionList layout_options(InputOptions& o) {
   return file_options(o) +
          OptionList{
              {"section", &o.section, "COLUMN",
-              "Neighbours never cross its values; none pools each input. Default: the first column "
+              "Neighbours never cross its values; none pools each input, donor by donor. Default: "
+              "the first column "
               "named "
               "for a library, section, slice, slide, core or sample."},
              {"donor", &o.donor, "COLUMN",
@@ -100,11 +126,11 @@ OptionList options_of(FitOptions& o) {
   return {
       choice("preset", &o.preset, {"default", "paper"},
              "default is small, fast and the more accurate; paper is the published transformer."),
-      count("group_size", &o.group_size, 1, 4096,
-            "Cells in a group. For the default preset it sets the scale of the neighbourhoods."),
       count("steps", &o.steps, 1, 1e9, "Training steps. Default: sized to the data."),
       count("batch_cells", &o.batch_cells, 1, 1 << 20,
             "A step takes this many cells' worth of groups."),
+      number("learning_rate", &o.learning_rate, 1e-9, 1,
+             "The peak learning rate. Default: the preset's."),
       {"validation",
        &o.validation,
        "FRACTION",
@@ -114,7 +140,55 @@ OptionList options_of(FitOptions& o) {
        0,
        0.5},
       {"balance", &o.balance, "", "Weight each class equally in the loss."},
-      {"resume", &o.resume, "", "Continue a run that was stopped, from its checkpoint."},
+      {"covariates", &o.covariates, "COLUMNS",
+       "Numbers that the model sees of each cell, such as its cortical depth."},
+      {"cell_type", &o.cell_type, "COLUMN",
+       "Cell types, for --one-type-groups and for evaluate's baselines and breakdown. The model "
+       "never sees them."},
+      {"one_type_groups", &o.one_type_groups, "", "Form each group from cells of its seed's type."},
+      resume(&o.resume),
+  };
+}
+
+OptionList options_of(OntologyOptions& o) {
+  return {
+      {"ontology", &o.ontology, "FILE",
+       "A tree of terms to lift labels up: a table of id and parent, or the Allen structure "
+       "graph."},
+      count("lift", &o.lift, 0, 100, "Levels to lift by. Default: 1, unless --lift-to is given."),
+      {"lift_to", &o.lift_to, "LIST", "Terms to lift to. Labels outside them stay as they are."},
+  };
+}
+
+OptionList options_of(SmoothingOptions& o) {
+  return {
+      choice("smoother", &o.smoother, {"kernel", "svc"},
+             "How cells form areas: by a weighted vote, or by the paper's slower support vectors."),
+      number("bandwidth", &o.bandwidth, 1e-12, 1e12,
+             "The Gaussian's standard deviation, in the positions' unit. Default: from the cells' "
+             "spacing."),
+      number("min_density", &o.min_density, 0, 1,
+             "Mask tissue that has less than this share of the usual density of cells."),
+  };
+}
+
+OptionList options_of(ExperimentOptions& o) {
+  return {
+      counts("group_size", &o.group_sizes, 1, 4096,
+             "Cells in a group. Several are compared; 1,2,...,256 doubles."),
+      counts("training_cells", &o.training_cells, 10, 2e9,
+             "Train on random subsets of this many cells. Several are compared."),
+      {"baselines", &o.baselines, "LIST", "default, all, none, or the names of methods."},
+      count("baseline_cells", &o.baseline_cells, 100, 1e8,
+            "Classical baselines learn from at most this many cells."),
+      count("scored_cells", &o.scored_cells, 1, 2e9,
+            "Score a random sample of this many cells in each fold. Default: all."),
+      count("well_sampled", &o.well_sampled, 1, 2e9,
+            "Training cells that make a label well sampled. Default: half the mean, and at most "
+            "1,000."),
+      {"random_validation", &o.random_validation, "",
+       "Also hide the labels of a random tenth of the training cells and score on them, as the "
+       "paper does."},
   };
 }
 
@@ -125,7 +199,20 @@ OptionList training_options(TrainOptions& o, std::string output_name, std::strin
               "The obs column to learn. Cells without a value give context only.", kRequired},
              {"output", &o.output, std::move(output_name), std::move(output_help), kRequired},
          } +
-         own + options_of(o.fit) + options_of(o.input) + options_of(o.compute) + options_of(o.run);
+         own + options_of(o.fit) +
+         OptionList{
+             {"init", &o.init, "MODEL",
+              "A pretrained BERT, such as Geneformer, as a folder or hub name. It implies the "
+              "paper preset."},
+             dictionaries(&o.dictionaries),
+             {"sample", &o.input.sample, "COLUMN",
+              "The label belongs to these whole samples, such as patients."},
+             choice("label_type", &o.label_type, {"auto", "classes", "numbers"},
+                    "Of a sample's label; auto takes over six distinct numbers for a measure."),
+             {"batch", &o.batch, "COLUMN",
+              "With --sample, add a baseline that sees only this column."},
+         } +
+         options_of(o.ontology) + options_of(o.input) + options_of(o.compute) + options_of(o.run);
 }
 
 template <class Options>
@@ -173,24 +260,31 @@ OptionList options_of(TrainOptions& o) {
       o, "MODEL", "The model folder to write.",
       {{"query", &o.query, "INPUT",
         "Data of another platform that the model is meant for. It takes the shared genes, and "
-        "corrects for their efficiencies. May be repeated."}});
+        "corrects for their efficiencies. May be repeated."},
+       count("group_size", &o.fit.group_size, 1, 4096,
+             "Cells in a group. For the default preset it sets the scale of the neighbourhoods.")});
 }
 
 OptionList options_of(EvaluateOptions& o) {
   return training_options(
       o, "DIR", "The folder for metrics.csv and report.html.",
-      {{"hold_out", &o.hold_out, "COLUMN",
-        "Hold out each of its values in turn. Default: the donor, else the sample, else the "
-        "section."},
-       {"query", &o.query, "INPUT",
-        "Labelled data, of any panel, to score on in place of folds. May be repeated."},
-       count("folds", &o.folds, 2, 1000, "Pool the held-out values into this many folds.")});
+      OptionList{
+          {"hold_out", &o.hold_out, "COLUMN",
+           "Hold out each of its values in turn. Default: the donor, else the sample, else the "
+           "section."},
+          {"query", &o.query, "INPUT",
+           "Labelled data, of any panel, to score on in place of folds. May be repeated."},
+          count("folds", &o.folds, 2, 1000, "Pool the held-out values into this many folds.")} +
+          options_of(o.experiment));
 }
 
 OptionList options_of(PredictOptions& o) {
   return OptionList{
              {"model", &o.model, "MODEL", "A folder that train wrote.", kPositional},
-             {"output", &o.output, "FILE", "The .h5ad or .csv file to write."},
+             results(&o.output),
+             {"sample", &o.input.sample, "COLUMN",
+              "For a model of samples, the column that names them. Default: the one it was trained "
+              "with."},
              {"report", &o.report, "FILE",
               "Also write an HTML report. Without a name, it goes beside the output.",
               kValueOptional},
@@ -200,11 +294,91 @@ OptionList options_of(PredictOptions& o) {
 
 OptionList options_of(MapOptions& o) {
   return OptionList{
-             {"color", &o.color, "COLUMN", "The obs column to show: labels or numbers.", kRequired},
-             {"output", &o.output, "FILE", "The .png, .svg, .pdf or .html file to write.",
+             {"color", &o.color, "COLUMN", "What to show: labels, numbers or a gene.", kRequired},
+             {"output", &o.output, "FILE",
+              "A .png, .svg, .pdf or .html figure, .geojson for QuPath, or .csv for the areas' "
+              "sizes.",
               kRequired},
+             {"smooth", &o.smooth, "",
+              "Paint labels as smooth areas, and average numbers over nearby cells."},
+             {"boundaries", &o.boundaries, "COLUMN",
+              "Outline this column's areas in black. Default: those of --color, with --smooth or "
+              "--reference."},
+             {"reference", &o.reference, "COLUMN",
+              "Outline this column's areas in white. An ontology then lifts it, not the others."},
+             choice("palette", &o.palette, {"distinct", "similarity"},
+                    "With similarity, labels of similar expression get similar colours."),
          } +
-         layout_options(o.input) + options_of(o.run);
+         options_of(o.smoothing) + options_of(o.ontology) + options_of(o.input) + options_of(o.run);
+}
+
+OptionList options_of(ProfileOptions& o) {
+  return OptionList{
+             {"label", &o.label, "COLUMN", "The areas, such as a prediction.", kRequired},
+             {"between", &o.between, "A,B", "The two areas whose boundary is crossed.", kRequired},
+             {"output", &o.output, "DIR", "The folder for profile.csv and report.html.", kRequired},
+             {"reference", &o.reference, "COLUMN",
+              "Also align to this column's boundary. An ontology then lifts it, not --label."},
+             {"cell_type", &o.cell_type, "COLUMN", "Cell types, whose densities are profiled."},
+             {"types", &o.types, "LIST",
+              "Which of them; the first two also give a ratio. Default: the six commonest."},
+             {"genes", &o.genes, "LIST", "Genes to profile."},
+             number("reach", &o.reach, 1e-12, 1e12,
+                    "How far to go to either side. Default: through most of the narrower area."),
+             count("bins", &o.bins, 1, 500, "Bands on either side."),
+         } +
+         options_of(o.smoothing) + options_of(o.ontology) + options_of(o.input) + options_of(o.run);
+}
+
+OptionList options_of(PretrainOptions& o) {
+  return OptionList{
+             {"output", &o.output, "MODEL", "The model folder to write.", kRequired},
+             {"init", &o.init, "MODEL",
+              "A pretrained BERT to go on from, as a folder or hub name."},
+             dictionaries(&o.dictionaries),
+             {"orthologs", &o.orthologs, "FILE",
+              "A table that pairs the inputs' genes with those of --init, which is of another "
+              "species."},
+             count("layers", &o.layers, 1, 64, "Of a new model. Default: 6."),
+             count("width", &o.width, 64, 4096, "Of a new model. Default: 256."),
+             count("max_tokens", &o.max_tokens, 3, 16'384,
+                   "Tokens that a cell is cut to, in a new model. Default: 2048."),
+             choice("positions", &o.positions, {"learned", "sinusoidal"},
+                    "Of a new model; they are learned unless this says otherwise."),
+             count("epochs", &o.epochs, 1, 1e5, "Passes over the cells."),
+             count("steps", &o.steps, 1, 1e9, "Training steps, in place of --epochs."),
+             count("batch_cells", &o.batch_cells, 1, 1 << 20, "Cells in a step."),
+             number("learning_rate", &o.learning_rate, 1e-9, 1, "The peak learning rate."),
+             {"validation",
+              &o.validation,
+              "FRACTION",
+              "The share of cells to report a held-out loss on, up to 256 cells; 0 turns it off.",
+              kOptional,
+              {},
+              0,
+              0.5},
+             resume(&o.resume),
+         } +
+         options_of(o.input) + options_of(o.compute) + options_of(o.run);
+}
+
+OptionList options_of(EmbedOptions& o) {
+  return OptionList{
+             {"model", &o.model, "MODEL",
+              "A folder that train or pretrain wrote, or Geneformer as a folder or hub name.",
+              kPositional},
+             results(&o.output),
+             dictionaries(&o.dictionaries),
+             count("embedding_layer", &o.embedding_layer, 1, 1000,
+                   "The layer of a pretrained model to read, from 1. Default: the last but one, as "
+                   "in Geneformer."),
+             choice("pooling", &o.pooling, {"mean", "cls"},
+                    "Of a pretrained model: the mean of a cell's genes, or its first token."),
+             count("group_size", &o.group_size, 1, 4096,
+                   "The nearest cells that a pretrained model's neighbourhoods average. Default: "
+                   "32."),
+         } +
+         options_of(o.input) + options_of(o.compute) + options_of(o.run);
 }
 
 Json command_reference() {
@@ -214,11 +388,18 @@ Json command_reference() {
       describe<ConvertOptions>("convert", "many", "Write inputs of any format as one .h5ad file."),
       describe<SimulateOptions>("simulate", "none",
                                 "Write a labelled synthetic cortex, one file a brain."),
-      describe<TrainOptions>("train", "many", "Learn a label from sections that have it."),
-      describe<PredictOptions>("predict", "many", "Label new sections with a model."),
+      describe<TrainOptions>("train", "many",
+                             "Learn a label from sections or samples that have it."),
+      describe<PredictOptions>("predict", "many", "Label new sections or samples with a model."),
       describe<EvaluateOptions>("evaluate", "many",
-                                "Score the model and linear baselines on held-out tissue."),
-      describe<MapOptions>("map", "many", "Draw a column on the tissue, with a legend."),
+                                "Score the model and its baselines on held-out tissue."),
+      describe<MapOptions>("map", "many",
+                           "Draw a column or gene on the tissue, or export its areas."),
+      describe<ProfileOptions>("profile", "many", "Follow cell types and genes across a boundary."),
+      describe<PretrainOptions>("pretrain", "many",
+                                "Train an encoder of cells to recover masked genes."),
+      describe<EmbedOptions>("embed", "many",
+                             "Write embeddings of cells and their neighbourhoods."),
   };
 }
 

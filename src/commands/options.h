@@ -4,8 +4,10 @@
 #include <optional>
 #include <string>
 
+#include "cells/experiment_options.h"
 #include "cells/presets.h"
 #include "data/input_options.h"
+#include "maps/smoothing_options.h"
 #include "runtime/options.h"
 
 // Each command's options. This part links without LibTorch, so that the CLI can answer --help and
@@ -49,6 +51,11 @@ struct TrainOptions {
   std::string label;
   std::string output;
   Names query;
+  std::string init;
+  std::string dictionaries;
+  std::string label_type = "auto";
+  std::string batch;
+  OntologyOptions ontology;
   FitOptions fit;
   InputOptions input;
   ComputeOptions compute;
@@ -58,6 +65,7 @@ struct TrainOptions {
 struct EvaluateOptions : TrainOptions {
   std::string hold_out;
   std::optional<int64_t> folds;
+  ExperimentOptions experiment;
 };
 
 struct PredictOptions {
@@ -69,9 +77,63 @@ struct PredictOptions {
   RunOptions run;
 };
 
+struct PretrainOptions {
+  std::string output;
+  std::string init;
+  std::string dictionaries;
+  std::string orthologs;
+  std::optional<int64_t> layers;
+  std::optional<int64_t> width;
+  std::optional<int64_t> max_tokens;
+  std::string positions;
+  int64_t epochs = 3;
+  std::optional<int64_t> steps;
+  int64_t batch_cells = 32;
+  double learning_rate = 1e-3;
+  double validation = 0.02;
+  bool resume = false;
+  InputOptions input;
+  ComputeOptions compute;
+  RunOptions run;
+};
+
+struct EmbedOptions {
+  std::string model;
+  std::string output;
+  std::string dictionaries;
+  std::optional<int64_t> embedding_layer;
+  std::string pooling = "mean";
+  std::optional<int64_t> group_size;
+  InputOptions input;
+  ComputeOptions compute;
+  RunOptions run;
+};
+
+struct ProfileOptions {
+  std::string label;
+  Names between;
+  std::string output;
+  std::string reference;
+  std::string cell_type;
+  Names types;
+  Names genes;
+  std::optional<double> reach;
+  int64_t bins = 8;
+  SmoothingOptions smoothing;
+  OntologyOptions ontology;
+  InputOptions input;
+  RunOptions run;
+};
+
 struct MapOptions {
   std::string color;
   std::string output;
+  bool smooth = false;
+  std::string boundaries;
+  std::string reference;
+  std::string palette = "distinct";
+  SmoothingOptions smoothing;
+  OntologyOptions ontology;
   InputOptions input;
   RunOptions run;
 };
@@ -83,6 +145,9 @@ OptionList options_of(TrainOptions& options);
 OptionList options_of(EvaluateOptions& options);
 OptionList options_of(PredictOptions& options);
 OptionList options_of(MapOptions& options);
+OptionList options_of(ProfileOptions& options);
+OptionList options_of(PretrainOptions& options);
+OptionList options_of(EmbedOptions& options);
 
 /// Every command with its options, as data. The CLI's parser, the Python functions, their stubs
 /// and the reference page are all made from it.

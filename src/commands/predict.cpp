@@ -1,9 +1,9 @@
 #include "cells/model_folder.h"
 #include "commands/labelling_steps.h"
-#include "formats/csv_output.h"
-#include "formats/h5ad_output.h"
+#include "commands/sample_commands.h"
 #include "report/palette.h"
 #include "runtime/error.h"
+#include "samples/sample_model.h"
 
 namespace tissueformer {
 namespace {
@@ -35,7 +35,7 @@ Factor reference_labels(const Sources& sources, const std::string& label) {
 std::string render_report(const StoredModel& stored, const Dataset& dataset,
                           const Predictions& predictions, const Run& run, const Json& facts) {
   constexpr size_t kMostReferenceLabels = 2000;
-  Factor reference = reference_labels(run.sources, stored.label);
+  Factor reference = relabelled(reference_labels(run.sources, stored.label), stored.lifted_labels);
   if (reference.levels.size() > kMostReferenceLabels)
     reference = to_factor(missing_column(dataset.row_count()));
   const Names& classes = stored.model.classes.levels;
@@ -65,12 +65,10 @@ std::string render_report(const StoredModel& stored, const Dataset& dataset,
 
 Response predict(const PredictOptions& options, const Run& run) {
   const Stopwatch clock;
-  if (options.output.empty() && run.in_place == nullptr) {
-    refuse("--output FILE is required: an .h5ad or .csv file to write.");
-  }
-  const std::string format =
-      options.output.empty() ? "" : run.output_format(options.output, {"h5ad", "csv"});
+  run.check_results(options.output);
   const Path report = report_path(options, run);
+  if (model_format(options.model) == kSampleModelFormat.name)
+    return predict_samples(options, run, report);
   const Hardware hardware = choose_hardware(options.compute.device, options.compute.precision);
   const StoredModel stored = load_model(options.model, hardware);
   const Model& model = stored.model;
@@ -78,32 +76,23 @@ Response predict(const PredictOptions& options, const Run& run) {
   info("{}: a model of {}, with {} and {}", options.model, stored.label,
        counted(std::ssize(classes), "class"), counted(std::ssize(model.genes), "gene"));
 
-  Dataset dataset = run.read(options.input);
-  dataset.use_genes({model.genes, model.gene_aliases}, "the model's");
-  require_scale(dataset, model.statistics.from_counts,
-                model.statistics.from_counts ? "a model of counts" : "a model of scaled values");
-
-  const auto file = format == "h5ad"  ? create_h5ad(options.output, run.sources)
-                    : format == "csv" ? create_csv(options.output, run.sources)
-                                      : nullptr;
-  Annotations& output = file ? *file : *run.in_place;
+  Dataset dataset = read_for_model(model, options.input, run);
+  const auto results = run.open_results(options.output);
+  Annotations& output = *results;
   output.add_array(stored.label + "_proba", classes);
   Predictions predictions(dataset.row_count());
   {
     Progress progress("cells", dataset.row_count());
     dataset.for_each_tissue([&](const Tissue& tissue) {
-      const Labelling labelling = label_tissue(model, tissue);
-      predictions.set(tissue, cell_range(tissue.size()), labelling);
+      check_scale(model.statistics, tissue);
+      const auto cells = cell_range(tissue.size());
+      const Labelling labelling = label_cells(model, tissue, cells);
+      predictions.set(tissue, cells, labelling);
       output.write_rows(stored.label + "_proba", tissue.rows, labelling.probabilities);
       progress.advance(tissue.size());
     });
   }
-  dataset.report_unused_rows();
-  const int64_t labelled =
-      dataset.row_count() - std::ranges::count(predictions.labels, Factor::kMissing);
-  if (labelled == 0)
-    refuse("{}: no cell has any counts. Check --layer.", run.sources.front()->name());
-
+  const int64_t labelled = dataset.require_used_rows();
   output.add_column(stored.label + "_pred",
                     to_column({predictions.labels, classes, model.classes.integer_levels}));
   output.add_column(stored.label + "_confidence",
@@ -118,7 +107,7 @@ Response predict(const PredictOptions& options, const Run& run) {
                                      run_facts(run, hardware, clock.seconds())));
   }
   info("Labelled {} in {}{}{}", counted(labelled, "cell"), duration_text(clock.seconds()),
-       file ? ", and wrote " + options.output : "",
+       options.output.empty() ? "" : ", and wrote " + options.output,
        report.empty() ? "" : ", with the report " + report.string());
   return {};
 }

@@ -2,6 +2,8 @@
 #include <map>
 
 #include "commands/commands.h"
+#include "formats/csv_output.h"
+#include "formats/h5ad_output.h"
 #include "formats/hdf5.h"
 #include "formats/label_files.h"
 #include "formats/open.h"
@@ -37,7 +39,7 @@ Names open_inputs(const Request& request, const InputOptions& options, const Nam
     run.query_count += opened.size();
     run.sources.insert(run.sources.end(), opened.begin(), opened.end());
   }
-  run.files = {options.gene_map};
+
   for (const auto& source : run.sources)
     std::ranges::copy(source->files(), std::back_inserter(run.files));
   const auto has_bins = [](const auto& source) { return source->format() == "Visium HD"; };
@@ -64,6 +66,12 @@ Response dispatch(const Request& request) {
     names = open_inputs(request, options.input, queries, run);
   }
   if (names.empty() && request.command != "simulate") refuse("{} needs an input.", request.command);
+  for (const Option& option : list) {
+    const bool is_read = option.name != "output" && option.name != "report" &&
+                         (option.value_name == "FILE" || option.name == "init");
+    for (const Json& file : is_read ? option.value() : Json())
+      run.files.emplace_back(file.get<std::string>());
+  }
   run.record = {{"version", kVersion},
                 {"format_version", kResultFormatVersion},
                 {"command", request.command},
@@ -99,12 +107,25 @@ std::string Run::output_format(const Path& output, const Names& allowed) const {
   return extension.substr(1);
 }
 
-Dataset Run::read(const InputOptions& options) const {
+void Run::check_results(const std::string& output) const {
+  if (!output.empty()) {
+    output_format(output, {"h5ad", "csv"});
+  } else if (in_place == nullptr) {
+    refuse("--output FILE is required: an .h5ad or .csv file to write.");
+  }
+}
+
+std::shared_ptr<Annotations> Run::open_results(const std::string& output) const {
+  if (output.empty()) return {in_place, [](Annotations*) {}};
+  return lower_case(output).ends_with(".csv") ? create_csv(output, sources)
+                                              : create_h5ad(output, sources);
+}
+
+Dataset Run::read(InputOptions options, Positions positions) const {
+  options.positions = positions;
   GeneRules rules;
   if (!options.gene_map.empty()) rules.renamed = read_gene_map(options.gene_map);
-  for (const std::string& list : options.exclude_genes) {
-    std::ranges::move(split(list, ','), std::back_inserter(rules.excluded));
-  }
+  rules.excluded = comma_separated(options.exclude_genes);
   return {sources, options, std::move(rules)};
 }
 
@@ -117,6 +138,9 @@ void tissueformer_run(const Request& request, Response& response) {
       {"predict", dispatch<PredictOptions, predict>},
       {"evaluate", dispatch<EvaluateOptions, evaluate>},
       {"map", dispatch<MapOptions, map>},
+      {"profile", dispatch<ProfileOptions, profile>},
+      {"pretrain", dispatch<PretrainOptions, pretrain>},
+      {"embed", dispatch<EmbedOptions, embed>},
   };
   try {
     response = commands.at(request.command)(request);

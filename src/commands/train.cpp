@@ -1,6 +1,8 @@
 #include "cells/model_folder.h"
 #include "commands/labelling_steps.h"
+#include "commands/sample_commands.h"
 #include "report/markup.h"
+#include "samples/sample_model.h"
 
 namespace tissueformer {
 namespace {
@@ -14,36 +16,23 @@ std::string validation_sentence(const Json& validation) {
       validation["within_donor"] ? ", within one donor" : "");
 }
 
-// Markdown lets HTML through, and gives some punctuation a meaning.
-std::string markdown_text(const std::string& text) {
-  std::string escaped;
-  for (const char c : printable(text)) {
-    if (std::string_view("\\`*_[]<>|&~$").find(c) != std::string_view::npos) escaped += '\\';
-    escaped += c;
-  }
-  return escaped;
-}
-
 std::string summary_of(const TrainOptions& options, const LabelledTissues& data, const Fit& fit,
                        const Json& training) {
   std::string text = std::format(
-      "# A model of {}\n\nMade by tissueformer {} with the {} preset, in {}: {} on {}, with "
-      "{}.\n\n{}",
-      markdown_text(options.label), training["version"].get<std::string>(), options.fit.preset,
-      duration_text(fit.seconds), counted(fit.recipe.schedule.steps, "step"),
-      counted(fit.training_cells, "labelled cell"), counted(std::ssize(data.genes), "gene"),
-      markdown_text(validation_sentence(training["validation"])));
+      "The {} preset{} took {} on {}, with {}. {}",
+      fit.model.config.uses_ranks() ? "paper" : "default",
+      options.init.empty() ? "" : ", starting from " + options.init + ",",
+      counted(fit.recipe.schedule.steps, "step"), counted(fit.training_cells, "labelled cell"),
+      counted(std::ssize(data.genes), "gene"), validation_sentence(training["validation"]));
   if (fit.validation && fit.recipe.refit)
     text += " These weights were then trained anew on all cells.";
-  text += "\n\n| Class | Cells |\n|---|--:|\n";
+  std::string table = "| Class | Cells |\n|---|--:|\n";
   const auto sizes = data.labels.level_sizes();
   for (size_t i = 0; i < sizes.size(); ++i) {
-    text +=
+    table +=
         std::format("| {} | {} |\n", markdown_text(data.labels.levels[i]), with_commas(sizes[i]));
   }
-  text += "\nInputs:\n\n";
-  for (const Json& input : training["inputs"]) text += "- " + markdown_text(input) + "\n";
-  return text;
+  return model_summary("A model of " + options.label, text, table + "\n", training);
 }
 
 // Options that name the reference's columns and layers need not fit a query.
@@ -77,13 +66,14 @@ Json curves_of(const Fit& fit) {
 
 Response train(const TrainOptions& options, const Run& run) {
   run.check_output(options.output);
-  check_model_destination(options.output);
+  check_model_destination(options.output, {kCellModelFormat.name, kSampleModelFormat.name});
+  if (!options.input.sample.empty()) return train_samples(options, run);
   const FitContext context = prepare_fit(options);
   Run reference = run;
   reference.sources.resize(run.sources.size() - run.query_count);
   Dataset dataset = reference.read(options.input);
   const auto queries = std::span(run.sources).last(run.query_count);
-  LabelledTissues data = read_labelled(dataset, options, dataset.shared_genes(queries));
+  auto [data, lifted_labels] = read_labelled(dataset, options, context, queries);
   if (!queries.empty())
     data.queries = read_queries({queries.begin(), queries.end()}, data, options.input, run);
   const Fit fit = fit_model(data, context);
@@ -106,14 +96,14 @@ Response train(const TrainOptions& options, const Run& run) {
   const Json confusion = add_predictions(
       report, dataset, data.labels.levels, predictions, data.labels,
       "Only validation cells have predictions, made by weights that never saw them. "
-      "The evaluate command holds out every part in turn, beside linear baselines.");
+      "The evaluate command holds out every part in turn, beside baselines.");
   report.add_curves(curves_of(fit));
   report.add_facts("How this was made", training);
   training["confusion"] = confusion;
   training["curves"] = curves_of(fit);
 
   PendingFolder folder(options.output);
-  save_model({fit.model, options.label, training}, folder.path());
+  save_model({fit.model, options.label, training, lifted_labels}, folder.path());
   write_file(folder.path() / "summary.md", summary_of(options, data, fit, training));
   write_file(folder.path() / "report.html", report.render());
   folder.commit();

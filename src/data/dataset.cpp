@@ -7,6 +7,7 @@
 #include "data/roles.h"
 #include "runtime/console.h"
 #include "runtime/error.h"
+#include "runtime/random.h"
 #include "runtime/threads.h"
 
 namespace tissueformer {
@@ -14,6 +15,7 @@ namespace {
 
 // Rows read in one pass over a file. Larger sections are read alone.
 constexpr size_t kBatchRows = 500'000;
+constexpr int64_t kBlockValues = 8'000'000;
 constexpr int64_t kMostRows = std::numeric_limits<int32_t>::max();
 
 // With more than a third of its genes gone, a model's labels are no longer to be trusted.
@@ -34,15 +36,32 @@ std::string species_note(const Table& var, const Names& wanted) {
   return std::format(" The species may differ: its names look {}, and the others {}.", own, other);
 }
 
+std::string tissue_name(const Dataset::Input& input, const Section& section) {
+  const bool is_part = input.layout.sections.size() > 1 && !section.name.empty();
+  return input.source->name() + (is_part ? ", section " + section.name : "");
+}
+
+int64_t values_per_row(const Matrix& matrix) {
+  if (!matrix.is_sparse()) return matrix.columns();
+  const auto sample = Random({}).sample(matrix.rows(), 64);
+  SparseRow row;
+  int64_t values = 0;
+  for (const int32_t index : sample) {
+    matrix.read_row(index, row);
+    values += std::ssize(row.values);
+  }
+  return values / std::ssize(sample);
+}
+
 void describe(const Dataset::Input& input) {
   const Layout& layout = input.layout;
   std::string sections = counted(std::ssize(layout.sections), "section");
   if (layout.sections.size() > 1) sections += " by " + join(layout.section_columns, " and ");
   if (!layout.donor_column.empty()) sections += ", donors by " + layout.donor_column;
-  info("{}: {}, {} x {} in {} ({}), positions in {}, {}", input.source->name(),
-       input.source->format(), counted(input.source->row_count(), "cell"),
-       counted(input.var.front().column.size(), "gene"), input.matrix_key, name_of(input.scale),
-       layout.coordinates_origin, sections);
+  info("{}: {}, {} x {} in {} ({}), {}{}", input.source->name(), input.source->format(),
+       counted(input.source->row_count(), "cell"), counted(input.var.front().column.size(), "gene"),
+       input.matrix_key, name_of(input.scale),
+       layout.dimensions > 0 ? "positions in " + layout.coordinates_origin + ", " : "", sections);
 }
 
 // Refuses values that the scale cannot hold, and says whether any matched gene has one.
@@ -103,13 +122,20 @@ Dataset::Dataset(const Sources& sources, const InputOptions& options, GeneRules 
   }
 }
 
+Sources Dataset::sources() const {
+  Sources all;
+  for (const Input& input : inputs_) all.push_back(input.source);
+  return all;
+}
+
+bool Dataset::has_positions() const {
+  return std::ranges::all_of(inputs_, [](const Input& in) { return in.layout.dimensions > 0; });
+}
+
 Factor Dataset::factor(const std::string& column, std::string_view option) const {
   std::vector<Factor> parts;
-  for (const Input& input : inputs_) {
-    const Source& source = *input.source;
-    parts.push_back(to_factor(source.obs(find_key(source, source.obs_keys(), column, "obs column",
-                                                  std::format("Correct {}.", option)))));
-  }
+  for (const Input& input : inputs_)
+    parts.push_back(to_factor(named_column(*input.source, column, option)));
   return concatenate(parts);
 }
 
@@ -142,13 +168,9 @@ std::optional<Factor> Dataset::samples() const {
 }
 
 std::vector<PlacedSection> Dataset::placed_sections() const {
-  Sources sources;
   std::vector<const Layout*> layouts;
-  for (const Input& input : inputs_) {
-    sources.push_back(input.source);
-    layouts.push_back(&input.layout);
-  }
-  return place_sections(sources, layouts);
+  for (const Input& input : inputs_) layouts.push_back(&input.layout);
+  return place_sections(sources(), layouts);
 }
 
 Factor Dataset::sections() const {
@@ -201,6 +223,21 @@ GenePanel Dataset::shared_genes(std::span<const std::shared_ptr<const Source>> q
   return {genes, rules.aliases};
 }
 
+GenePanel Dataset::all_genes() const {
+  Names genes;
+  GeneRules rules = gene_rules_;
+  for (const Input& input : inputs_) {
+    rules.aliases.merge(find_aliases(input.var, genes));
+    Names united;
+    std::ranges::set_union(genes, gene_list(input.var, rules), std::back_inserter(united));
+    genes = std::move(united);
+    rules.aliases.merge(find_aliases(input.var, genes));
+  }
+  std::erase_if(rules.aliases,
+                [&](const auto& pair) { return std::ranges::binary_search(genes, pair.first); });
+  return {genes, rules.aliases, true};
+}
+
 void Dataset::use_genes(const GenePanel& panel, std::string_view whose) {
   const Names& genes = panel.names;
   gene_rules_.aliases = panel.aliases;
@@ -220,17 +257,29 @@ void Dataset::use_genes(const GenePanel& panel, std::string_view whose) {
           "them.",
           name, listing(dates));
     }
-    if (!covers_enough(match.present_count(), std::ssize(genes))) {
+    if (panel.is_vocabulary) {
+      const auto own = std::ssize(gene_list(input.var, gene_rules_));
+      if (2 * match.present_count() < std::clamp<int64_t>(own, 1, std::ssize(genes))) {
+        refuse(
+            "{}: only {} of its {} genes are among {} {}. They are named like {}.{} "
+            "Rename them with --gene-map or, for another species, use pretrain --orthologs.",
+            name, match.present_count(), own, whose, genes.size(),
+            join(some_names(input.var), ", "), species_note(input.var, genes));
+      }
+      info("{}: {} of its {} genes are among {} {}", name, match.present_count(), own, whose,
+           genes.size());
+    } else if (!covers_enough(match.present_count(), std::ssize(genes))) {
       refuse(
           "{}: it has only {} of {} {} genes, and two thirds are needed. It lacks {}; its own are "
           "named like {}.{} "
           "Rename them with --gene-map, or train for this panel with --query.",
           name, match.present_count(), whose, genes.size(), listing(missing, 4),
           join(some_names(input.var), ", "), species_note(input.var, genes));
+    } else {
+      info("{}: it has {} of {} {} genes ({}%)", name, match.present_count(), whose, genes.size(),
+           100 * match.present_count() / std::ssize(genes));
     }
-    info("{}: it has {} of {} {} genes ({}%)", name, match.present_count(), whose, genes.size(),
-         100 * match.present_count() / std::ssize(genes));
-    if (!missing.empty()) {
+    if (!missing.empty() && !panel.is_vocabulary) {
       warn("{}: {} of {} {} genes are missing: {}.", name, missing.size(), whose, genes.size(),
            listing(missing));
     }
@@ -248,21 +297,65 @@ void Dataset::use_genes(const GenePanel& panel, std::string_view whose) {
   }
 }
 
-std::optional<Tissue> Dataset::make_tissue(Input& input, const Section& section,
-                                           Matrix matrix) const {
-  Tissue tissue;
-  tissue.name = input.source->name();
-  if (input.layout.sections.size() > 1) tissue.name += ", section " + section.name;
-  tissue.genes = input.genes;
-  tissue.scale = input.scale;
-  if (!scale_given_ && input.layout.sections.size() > 1) {
-    // Sections joined into one file were not always prepared alike.
-    const ScaleFinding own = detect_scale(matrix);
-    if (own.proven && own.scale != input.scale) {
-      info("{}: its values are {}", tissue.name, name_of(own.scale));
-      tissue.scale = own.scale;
+GenePanel Dataset::genes_in_all_inputs(const GenePanel& panel) const {
+  GenePanel shared{{}, panel.aliases};
+  for (size_t gene = 0; gene < panel.names.size(); ++gene) {
+    if (std::ranges::all_of(inputs_, [&](const Input& in) { return in.genes->present[gene]; })) {
+      shared.names.push_back(panel.names[gene]);
     }
   }
+  std::erase_if(shared.aliases, [&](const auto& pair) {
+    return !std::ranges::binary_search(shared.names, pair.second);
+  });
+  return shared;
+}
+
+void Dataset::use_columns(const Names& covariates, const std::string& kind) {
+  std::vector<Column::Reals> columns;
+  for (const std::string& name : covariates) {
+    auto numbers = to_numbers(named_column(sources(), name, "--covariates"));
+    if (!numbers || std::ranges::none_of(*numbers, [](double x) { return std::isfinite(x); })) {
+      refuse("{}: '{}' does not hold numbers. Correct --covariates.",
+             inputs_.front().source->name(), name);
+    }
+    columns.push_back(std::move(*numbers));
+  }
+  if (!columns.empty())
+    covariates_ = std::make_shared<const std::vector<Column::Reals>>(std::move(columns));
+  if (!kind.empty()) kinds_ = factor(kind, "--cell-type");
+}
+
+// Sections joined into one file were not always prepared alike.
+ValueScale Dataset::section_scale(const Input& input, const Section& section,
+                                  const Matrix& some_rows) const {
+  if (scale_given_ || input.layout.sections.size() == 1) return input.scale;
+  const ScaleFinding own = detect_scale(some_rows);
+  if (!own.proven || own.scale == input.scale) return input.scale;
+  info("{}: its values are {}", tissue_name(input, section), name_of(own.scale));
+  return own.scale;
+}
+
+// Nothing for the rows that take no part.
+std::vector<std::optional<ValueScale>> Dataset::row_scales(const Input& input) const {
+  constexpr int64_t kRowsToJudge = 64;
+  std::vector<std::optional<ValueScale>> scales(input.source->row_count());
+  for (const Section& section : input.layout.sections) {
+    const auto some =
+        std::span(section.rows).first(std::min(kRowsToJudge, std::ssize(section.rows)));
+    const ValueScale scale =
+        section_scale(input, section, input.source->matrix(input.matrix_key, some));
+    for (const int64_t row : section.rows) scales[row] = scale;
+  }
+  return scales;
+}
+
+std::optional<Tissue> Dataset::make_tissue(Input& input, const Section& section,
+                                           const Matrix& matrix, ValueScale scale) const {
+  Tissue tissue;
+  tissue.name = tissue_name(input, section);
+  tissue.genes = input.genes;
+  tissue.scale = scale;
+  tissue.covariates = covariates_;
 
   auto& status = input.layout.status;
   parallel_for(matrix.rows(), 4096, [&](int64_t begin, int64_t end) {
@@ -275,15 +368,20 @@ std::optional<Tissue> Dataset::make_tissue(Input& input, const Section& section,
   });
   Rows cells;
   std::vector<Point> points;
+  std::vector<int32_t> kinds;
   for (int64_t cell = 0; cell < matrix.rows(); ++cell) {
     if (status[section.rows[cell]] != RowStatus::kUsed) continue;
     cells.push_back(cell);
-    points.push_back(section.points[cell]);
     tissue.rows.push_back(input.first_row + section.rows[cell]);
+    if (!section.points.empty()) points.push_back(section.points[cell]);
+    // Cells without a kind form one of their own.
+    if (!kinds_.codes.empty()) kinds.push_back(kinds_.codes[tissue.rows.back()] + 1);
   }
   if (cells.empty()) return std::nullopt;
   tissue.matrix = matrix.select(cells);
-  tissue.neighbours = std::make_shared<const NeighbourIndex>(std::move(points));
+  if (!points.empty()) {
+    tissue.neighbours = std::make_shared<const NeighbourIndex>(std::move(points), std::move(kinds));
+  }
   return tissue;
 }
 
@@ -304,7 +402,31 @@ void Dataset::for_each_tissue(const std::function<void(const Tissue&)>& use) {
         for (const int64_t row : section.rows) {
           places.push_back(std::ranges::lower_bound(rows, row) - rows.begin());
         }
-        if (const auto tissue = make_tissue(input, section, batch.select(places))) use(*tissue);
+        const Matrix own = batch.select(places);
+        if (const auto tissue =
+                make_tissue(input, section, own, section_scale(input, section, own)))
+          use(*tissue);
+      }
+    }
+  }
+}
+
+void Dataset::for_each_block(const std::function<void(const Tissue&)>& use) {
+  for (Input& input : inputs_) {
+    const auto scales = row_scales(input);
+    int64_t count = 1024;
+    for (int64_t first = 0; first < std::ssize(scales);) {
+      std::map<ValueScale, Section> parts;
+      for (int64_t taken = 0; taken < count && first < std::ssize(scales); ++first) {
+        if (const auto scale = scales[first]) {
+          parts[*scale].rows.push_back(first);
+          ++taken;
+        }
+      }
+      for (const auto& [scale, part] : parts) {
+        const Matrix block = input.source->matrix(input.matrix_key, part.rows);
+        count = std::clamp<int64_t>(kBlockValues / (values_per_row(block) + 1), 256, 65'536);
+        if (const auto tissue = make_tissue(input, part, block, scale)) use(*tissue);
       }
     }
   }
@@ -324,6 +446,16 @@ Factor Dataset::row_status() const {
     }
   }
   return factor;
+}
+
+int64_t Dataset::require_used_rows() const {
+  report_unused_rows();
+  int64_t used = 0;
+  for (const Input& input : inputs_)
+    used += std::ranges::count(input.layout.status, RowStatus::kUsed);
+  if (used == 0)
+    refuse("{}: no cell has any counts. Check --layer.", inputs_.front().source->name());
+  return used;
 }
 
 void Dataset::report_unused_rows() const {

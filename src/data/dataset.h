@@ -34,6 +34,9 @@ class Dataset {
 
   const std::vector<Input>& inputs() const { return inputs_; }
   int64_t row_count() const { return row_count_; }
+  Sources sources() const;
+  /// Every input has positions.
+  bool has_positions() const;
 
   /// An obs column that every input must have. `option` is the one that named it.
   Factor factor(const std::string& column, std::string_view option) const;
@@ -46,27 +49,46 @@ class Dataset {
   /// The genes that all inputs and `queries` have. Queries, which may be among the inputs, can be
   /// of other platforms, and so may share only a few.
   GenePanel shared_genes(std::span<const std::shared_ptr<const Source>> queries) const;
+  /// The genes that any input has.
+  GenePanel all_genes() const;
   /// Chooses the genes that tissues are read over, prints how they match, and refuses an input
   /// that lacks too many. `whose` is such as "the model's".
   void use_genes(const GenePanel& panel, std::string_view whose);
 
+  /// The part of the panel in use that every input has.
+  GenePanel genes_in_all_inputs(const GenePanel& panel) const;
+  /// Gives tissues these obs columns as covariates and, if `kind` names one, makes cells neighbours
+  /// only of those that share its value.
+  void use_columns(const Names& covariates, const std::string& kind);
+
   /// Reads the matrices a few sections at a time, and hands over each section that has a cell.
   void for_each_tissue(const std::function<void(const Tissue&)>& use);
   std::vector<Tissue> tissues();
+  /// Hands over the cells in blocks of bounded memory, which ignore sections and have no
+  /// neighbours.
+  void for_each_block(const std::function<void(const Tissue&)>& use);
 
   /// Complete once the tissues have been read.
   Factor row_status() const;
   /// Warns of rows that could not take part.
   void report_unused_rows() const;
+  /// The same, and refuses if no row could. Returns how many did.
+  int64_t require_used_rows() const;
 
  private:
   std::optional<Factor> units(const std::function<std::string(const Input&)>& column_of) const;
-  std::optional<Tissue> make_tissue(Input& input, const Section& section, Matrix matrix) const;
+  ValueScale section_scale(const Input& input, const Section& section,
+                           const Matrix& some_rows) const;
+  std::vector<std::optional<ValueScale>> row_scales(const Input& input) const;
+  std::optional<Tissue> make_tissue(Input& input, const Section& section, const Matrix& matrix,
+                                    ValueScale scale) const;
 
   std::vector<Input> inputs_;
   int64_t row_count_ = 0;
   GeneRules gene_rules_;
   bool scale_given_;
+  std::shared_ptr<const std::vector<Column::Reals>> covariates_;
+  Factor kinds_;
 };
 
 }  // namespace tissueformer

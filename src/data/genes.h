@@ -24,6 +24,8 @@ struct GenePanel {
   /// Sorted.
   Names names;
   GeneNameMap aliases;
+  /// It spans the genome, so an input need only have most of its own genes in it.
+  bool is_vocabulary = false;
 };
 
 /// How the columns of one input's matrix feed a list of genes.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -18,6 +19,18 @@ struct FileOptions {
   std::optional<double> um_per_px;
 };
 
+/// How to make labels coarser.
+struct OntologyOptions {
+  std::string ontology;
+  std::optional<int64_t> lift;
+  Names lift_to;
+
+  bool operator==(const OntologyOptions&) const = default;
+};
+
+/// What a command does with positions.
+enum class Positions : uint8_t { kRequired, kOptional, kUnused };
+
 /// How to read inputs.
 struct InputOptions {
   std::string layer = "X";
@@ -25,10 +38,13 @@ struct InputOptions {
   std::string coords = "spatial";
   std::string section;
   std::string donor;
+  std::string sample;
   Names subset;
   Names exclude_genes;
   std::string gene_map;
   FileOptions files;
+  /// Set by the command, not the user.
+  Positions positions = Positions::kRequired;
 };
 
 }  // namespace tissueformer

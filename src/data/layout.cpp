@@ -45,11 +45,11 @@ void divide(Layout& layout, const std::string& key, const Factor& factor) {
     for (size_t i = 0; i < section.rows.size(); ++i) {
       Section& part = by_level[factor.codes[section.rows[i]]];
       part.rows.push_back(section.rows[i]);
-      part.points.push_back(section.points[i]);
+      if (layout.dimensions > 0) part.points.push_back(section.points[i]);
     }
     const bool refines = !layout.section_columns.empty();
     for (auto& [level, part] : by_level) {
-      if (level < 0 && !refines) {
+      if (level < 0 && !refines && layout.dimensions > 0) {
         for (const int64_t row : part.rows) layout.status[row] = RowStatus::kNoSection;
         continue;
       }
@@ -110,6 +110,36 @@ bool separate_overlays(const Source& source, Layout& layout) {
   return false;
 }
 
+// The rows that take part, as one section.
+Layout whole_input(const Source& source, const InputOptions& options) {
+  Layout layout;
+  layout.status.assign(source.row_count(), RowStatus::kUsed);
+  for (const std::string& rule : options.subset) apply_subset(source, rule, layout.status);
+  Section whole;
+  if (options.positions == Positions::kRequired ||
+      (options.positions == Positions::kOptional && has_positions(source, options))) {
+    Coordinates coordinates = read_coordinates(source, options.coords);
+    layout.coordinates_origin = coordinates.origin;
+    layout.dimensions = coordinates.dimensions;
+    whole.points = std::move(coordinates.points);
+  }
+  whole.rows.reserve(source.row_count());
+  for (int64_t row = 0; row < source.row_count(); ++row) {
+    if (layout.status[row] != RowStatus::kUsed) continue;
+    if (layout.dimensions > 0) {
+      if (!std::isfinite(squared_distance(whole.points[row], {}))) {
+        layout.status[row] = RowStatus::kNoPosition;
+        continue;
+      }
+      whole.points[whole.rows.size()] = whole.points[row];
+    }
+    whole.rows.push_back(row);
+  }
+  if (layout.dimensions > 0) whole.points.resize(whole.rows.size());
+  if (!whole.rows.empty()) layout.sections.push_back(std::move(whole));
+  return layout;
+}
+
 std::string find_donor_column(const Source& source, const std::string& option) {
   if (lower_case(option) == "none") return {};
   if (!option.empty()) {
@@ -126,45 +156,33 @@ const Names& row_status_names() {
   return names;
 }
 
-Layout find_layout(const Source& source, const InputOptions& options) {
-  Layout layout;
-  layout.status.assign(source.row_count(), RowStatus::kUsed);
-  for (const std::string& rule : options.subset) apply_subset(source, rule, layout.status);
-  {
-    Coordinates coordinates = read_coordinates(source, options.coords);
-    layout.coordinates_origin = coordinates.origin;
-    layout.dimensions = coordinates.dimensions;
-    Section whole{.name = {}, .rows = {}, .points = std::move(coordinates.points)};
-    whole.rows.reserve(source.row_count());
-    for (int64_t row = 0; row < source.row_count(); ++row) {
-      const Point point = whole.points[row];
-      if (layout.status[row] != RowStatus::kUsed) continue;
-      if (std::isfinite(squared_distance(point, {}))) {
-        whole.points[whole.rows.size()] = point;
-        whole.rows.push_back(row);
-      } else {
-        layout.status[row] = RowStatus::kNoPosition;
-      }
-    }
-    whole.points.resize(whole.rows.size());
-    if (!whole.rows.empty()) layout.sections.push_back(std::move(whole));
-  }
+bool has_positions(const Source& source, const InputOptions& options) {
+  return options.coords != InputOptions().coords ||
+         !match_key(source.obsm_keys(), options.coords).empty();
+}
 
+Layout find_layout(const Source& source, const InputOptions& options) {
+  Layout layout = whole_input(source, options);
   layout.donor_column = find_donor_column(source, options.donor);
   if (std::ranges::count(source.obs_keys(), kInputColumn) > 0) {
     divide(layout, kInputColumn, to_factor(source.obs(kInputColumn)));
   }
-  if (lower_case(options.section) == "none") return layout;
-  Names keys = section_columns(source);
+
+  const bool pooled = lower_case(options.section) == "none";
+  Names keys = pooled ? Names() : section_columns(source);
   keys.resize(std::min<size_t>(keys.size(), 1));
-  if (!options.section.empty()) {
+  if (!options.section.empty() && !pooled) {
     keys = {
         find_key(source, source.obs_keys(), options.section, "obs column", "Correct --section.")};
   }
-  // Two donors are never one tissue, though both may have a "section 1".
+  // Two donors or samples are never one tissue, though both may have a "section 1".
   if (!layout.donor_column.empty()) keys.push_back(layout.donor_column);
+  if (!options.sample.empty()) {
+    keys.push_back(
+        find_key(source, source.obs_keys(), options.sample, "obs column", "Correct --sample."));
+  }
   for (const std::string& key : keys) divide(layout, key, to_factor(source.obs(key)));
-  while (options.section.empty() && separate_overlays(source, layout)) {
+  while (options.section.empty() && layout.dimensions > 0 && separate_overlays(source, layout)) {
   }
   return layout;
 }

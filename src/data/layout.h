@@ -23,6 +23,7 @@ struct Section {
   /// The values of the columns that set it apart; empty if it is the whole input.
   std::string name;
   Rows rows;
+  /// Empty if the input has no positions.
   std::vector<Point> points;
 };
 
@@ -38,12 +39,16 @@ struct Layout {
   std::vector<Section> sections;
   std::vector<RowStatus> status;
   std::string coordinates_origin;
+  /// 0 without positions.
   int dimensions = 0;
   /// The obs columns that divide the sections.
   Names section_columns;
   /// Empty if there is none.
   std::string donor_column;
 };
+
+/// Whether the options name positions, or the input has them in the usual place.
+bool has_positions(const Source& source, const InputOptions& options);
 
 /// Divides an input into sections. Unless the options name the column, it also looks for
 /// sections that share a coordinate range, and separates them or refuses to go on.

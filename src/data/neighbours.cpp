@@ -1,5 +1,6 @@
 #include "data/neighbours.h"
 
+#include <Eigen/Core>
 #include <nanoflann.hpp>
 
 #include <algorithm>
@@ -72,12 +73,47 @@ struct NeighbourIndex::Tree {
   nanoflann::KDTreeSingleIndexAdaptor<Metric, Cloud, 3, int32_t> index;
 };
 
-NeighbourIndex::NeighbourIndex(std::vector<Point> points)
-    : points_(std::move(points)), tree_(std::make_unique<Tree>(points_)) {}
+NeighbourIndex::NeighbourIndex(std::vector<Point> points, std::vector<int32_t> kinds)
+    : points_(std::move(points)), kinds_(std::move(kinds)) {
+  if (kinds_.empty()) {
+    tree_ = std::make_unique<Tree>(points_);
+    return;
+  }
+  parts_.resize(std::ranges::max(kinds_) + 1);
+  std::vector<std::vector<Point>> own_points(parts_.size());
+  for (int32_t cell = 0; cell < size(); ++cell) {
+    auto& cells = parts_[kinds_[cell]].cells;
+    place_in_part_.push_back(static_cast<int32_t>(cells.size()));
+    cells.push_back(cell);
+    own_points[kinds_[cell]].push_back(points_[cell]);
+  }
+  for (size_t i = 0; i < parts_.size(); ++i) {
+    Part& part = parts_[i];
+    part.index = std::make_unique<const NeighbourIndex>(std::move(own_points[i]));
+    for (const int32_t place : part.index->spatial_order())
+      order_by_part_.push_back(part.cells[place]);
+  }
+}
+
+std::shared_ptr<const NeighbourIndex> NeighbourIndex::subset(std::span<const int32_t> cells) const {
+  std::vector<Point> points;
+  std::vector<int32_t> kinds;
+  for (const int32_t cell : cells) {
+    points.push_back(points_[cell]);
+    if (!tree_) kinds.push_back(kinds_[cell]);
+  }
+  return std::make_shared<const NeighbourIndex>(std::move(points), std::move(kinds));
+}
 
 NeighbourIndex::~NeighbourIndex() = default;
 
 void NeighbourIndex::nearest(int32_t cell, int64_t count, std::vector<int32_t>& into) const {
+  if (!tree_) {
+    const Part& part = parts_[kinds_[cell]];
+    part.index->nearest(place_in_part_[cell], count, into);
+    for (int32_t& found : into) found = part.cells[found];
+    return;
+  }
   into.assign(1, cell);
   if (count <= 1) return;
   thread_local std::vector<std::pair<double, int32_t>> found;
@@ -87,19 +123,33 @@ void NeighbourIndex::nearest(int32_t cell, int64_t count, std::vector<int32_t>& 
   for (const auto& [distance, index] : found) into.push_back(index);
 }
 
-void NeighbourIndex::within(const Point& centre, double radius, int64_t most,
+int32_t NeighbourIndex::closest(const Point& point) const {
+  int32_t cell = 0;
+  double squared = 0;
+  tree_->index.knnSearch(point.data(), 1, &cell, &squared);
+  return cell;
+}
+
+void NeighbourIndex::within(int32_t cell, double radius, int64_t most,
                             std::vector<int32_t>& into) const {
+  if (!tree_) {
+    const Part& part = parts_[kinds_[cell]];
+    part.index->within(place_in_part_[cell], radius, most, into);
+    for (int32_t& found : into) found = part.cells[found];
+    return;
+  }
   into.clear();
   WithinRadius results{std::nextafter(radius * radius, kInfinity), static_cast<size_t>(most),
                        &into};
-  tree_->index.findNeighbors(results, centre.data());
+  tree_->index.findNeighbors(results, points_[cell].data());
 }
 
 std::span<const int32_t> NeighbourIndex::spatial_order() const {
-  return tree_->index.vAcc_;
+  return tree_ ? tree_->index.vAcc_ : order_by_part_;
 }
 
-double NeighbourIndex::typical_radius(int64_t count) const {
+double NeighbourIndex::typical_radius(int64_t count, int32_t kind) const {
+  if (!tree_) return parts_[kind].index->typical_radius(count);
   const int64_t available = std::min(count, size());
   if (available <= 1) return 0;
   const auto cells = Random({}).sample(size(), kRadiusSampleSize);
@@ -114,6 +164,22 @@ double NeighbourIndex::typical_radius(int64_t count) const {
   const auto middle = squared.begin() + std::ssize(squared) / 2;
   std::ranges::nth_element(squared, middle);
   return std::sqrt(*middle * static_cast<double>(count - 1) / static_cast<double>(available - 1));
+}
+
+std::vector<float> neighbourhood_means(const NeighbourIndex& index, std::span<const float> rows,
+                                       int64_t count) {
+  const int64_t width = std::ssize(rows) / index.size();
+  std::vector<float> means(rows.size());
+  parallel_for(index.size(), 256, [&](int64_t begin, int64_t end) {
+    std::vector<int32_t> near;
+    for (const int32_t cell : index.spatial_order().subspan(begin, end - begin)) {
+      index.nearest(cell, count, near);
+      auto mean = Eigen::ArrayXf::Map(&means[cell * width], width);
+      for (const int32_t other : near) mean += Eigen::ArrayXf::Map(&rows[other * width], width);
+      mean /= static_cast<float>(near.size());
+    }
+  });
+  return means;
 }
 
 }  // namespace tissueformer

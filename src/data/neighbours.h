@@ -21,32 +21,53 @@ inline double squared_distance(const Point& a, const Point& b) {
 /// Finds the cells near a cell, within one section. Safe to query from many threads.
 class NeighbourIndex {
  public:
-  explicit NeighbourIndex(std::vector<Point> points);
+  /// With `kinds`, which count from 0, a cell's neighbours are those of its own kind.
+  explicit NeighbourIndex(std::vector<Point> points, std::vector<int32_t> kinds = {});
   NeighbourIndex(const NeighbourIndex&) = delete;
   NeighbourIndex& operator=(const NeighbourIndex&) = delete;
   ~NeighbourIndex();
 
   int64_t size() const { return std::ssize(points_); }
   const Point& point(int64_t cell) const { return points_[cell]; }
+  int32_t kind(int64_t cell) const { return kinds_.empty() ? 0 : kinds_[cell]; }
+  int64_t kind_count() const { return kinds_.empty() ? 1 : std::ssize(parts_); }
+  /// The index of these cells alone.
+  std::shared_ptr<const NeighbourIndex> subset(std::span<const int32_t> cells) const;
 
   /// The `count` nearest cells, or all if there are fewer. The cell itself comes first, the rest
   /// by distance and then by index.
   void nearest(int32_t cell, int64_t count, std::vector<int32_t>& into) const;
 
+  /// The cell nearest to any point. There must be cells, and no kinds.
+  int32_t closest(const Point& point) const;
   /// The cells within `radius`, in no particular order. Stops at `most`.
-  void within(const Point& centre, double radius, int64_t most, std::vector<int32_t>& into) const;
+  void within(int32_t cell, double radius, int64_t most, std::vector<int32_t>& into) const;
 
   /// Every cell, ordered so that cells close in the list are close in space.
   std::span<const int32_t> spatial_order() const;
 
   /// The median radius of a disc that holds `count` cells. It is this section's unit of length,
   /// whatever the coordinates' own.
-  double typical_radius(int64_t count) const;
+  double typical_radius(int64_t count, int32_t kind = 0) const;
 
  private:
   struct Tree;
+  struct Part {
+    std::vector<int32_t> cells;
+    std::unique_ptr<const NeighbourIndex> index;
+  };
+
   std::vector<Point> points_;
+  /// Null if there are kinds, each of which then has a part.
   std::unique_ptr<Tree> tree_;
+  std::vector<int32_t> kinds_;
+  std::vector<Part> parts_;
+  std::vector<int32_t> place_in_part_;
+  std::vector<int32_t> order_by_part_;
 };
+
+/// For each cell, the mean of the rows of its `count` nearest cells.
+std::vector<float> neighbourhood_means(const NeighbourIndex& index, std::span<const float> rows,
+                                       int64_t count);
 
 }  // namespace tissueformer

@@ -63,11 +63,9 @@ Table coordinate_table(const Source& source, const std::string& key, std::string
     return source.obsm(found);
   }
   Table table;
-  for (const std::string& axis : axes) {
-    const std::string found = find_key(source, source.obs_keys(), axis, "obs column", kRemedy);
-    table.push_back({found, source.obs(found)});
-  }
-  origin = std::format("obs columns {}", key);
+  for (const std::string& axis : axes)
+    table.push_back({axis, named_column(source, axis, "--coords")});
+  origin = std::format("columns {}", key);
   return table;
 }
 

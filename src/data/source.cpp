@@ -25,6 +25,30 @@ std::string find_key(const Source& source, const Names& keys, const std::string&
   return key;
 }
 
+Column named_column(const Source& source, const std::string& name, std::string_view option) {
+  const std::string remedy = std::format("Correct {}.", option);
+  const size_t bracket = name.find('[');
+  if (bracket == std::string::npos || !name.ends_with(']') ||
+      !match_key(source.obs_keys(), name).empty()) {
+    return source.obs(find_key(source, source.obs_keys(), name, "obs column", remedy));
+  }
+  const std::string key =
+      find_key(source, source.obsm_keys(), name.substr(0, bracket), "obsm entry", remedy);
+  Table table = source.obsm(key);
+  Names columns;
+  for (const NamedColumn& column : table) columns.push_back(column.name);
+  const std::string found =
+      find_key(source, columns, name.substr(bracket + 1, name.size() - bracket - 2),
+               key + " column", remedy);
+  return std::move(std::ranges::find(table, found, &NamedColumn::name)->column);
+}
+
+Column named_column(const Sources& sources, const std::string& name, std::string_view option) {
+  std::vector<Column> parts;
+  for (const auto& source : sources) parts.push_back(named_column(*source, name, option));
+  return concatenate(std::move(parts));
+}
+
 Names short_names(const Sources& sources) {
   Names stems;
   Names with_folders;

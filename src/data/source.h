@@ -60,6 +60,12 @@ std::string find_key(const Source& source, const Names& keys, const std::string&
 /// As `find_key`, but empty if there is none.
 std::string match_key(const Names& keys, const std::string& wanted);
 
+/// The obs column of this name or, for `key[2]` and `key[name]`, that column of an obsm entry.
+/// `option` is the one that named it.
+Column named_column(const Source& source, const std::string& name, std::string_view option);
+/// The same for the rows of all the sources.
+Column named_column(const Sources& sources, const std::string& name, std::string_view option);
+
 /// A short name for each source, distinct among them: the file's stem where that is enough.
 Names short_names(const Sources& sources);
 

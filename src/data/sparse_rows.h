@@ -30,6 +30,15 @@ struct SparseRows {
   }
   void end_row() { offsets.push_back(std::ssize(indices)); }
 
+  /// Cuts the rows into runs of at most `most` entries, or of one row. Returns where each ends.
+  std::vector<int64_t> runs(int64_t most) const {
+    std::vector<int64_t> ends;
+    for (int64_t row = 1, first = 0; row <= rows(); ++row) {
+      if (row == rows() || offsets[row + 1] - offsets[first] > most) ends.push_back(first = row);
+    }
+    return ends;
+  }
+
   SparseRows slice(int64_t begin, int64_t end) const {
     SparseRows part{{offsets.begin() + begin, offsets.begin() + end + 1},
                     {indices.begin() + offsets[begin], indices.begin() + offsets[end]},

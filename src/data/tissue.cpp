@@ -1,6 +1,7 @@
 #include "data/tissue.h"
 
 #include <bit>
+#include <numeric>
 #include <utility>
 
 namespace tissueformer {
@@ -9,14 +10,16 @@ Tissue Tissue::subset(std::span<const int32_t> cells) const {
   if (std::ssize(cells) == size()) return *this;
   Tissue part = *this;
   part.rows.clear();
-  std::vector<Point> points;
-  for (const int32_t cell : cells) {
-    part.rows.push_back(rows[cell]);
-    points.push_back(neighbours->point(cell));
-  }
+  for (const int32_t cell : cells) part.rows.push_back(rows[cell]);
   part.matrix = matrix.select(Rows(cells.begin(), cells.end()));
-  part.neighbours = std::make_shared<const NeighbourIndex>(std::move(points));
+  if (neighbours) part.neighbours = neighbours->subset(cells);
   return part;
+}
+
+std::vector<int32_t> cell_range(int64_t count, int64_t first) {
+  std::vector<int32_t> cells(count);
+  std::iota(cells.begin(), cells.end(), first);
+  return cells;
 }
 
 std::vector<Tissue> select_rows(std::span<const Tissue> tissues, const RowMask& mask) {

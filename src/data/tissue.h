@@ -24,13 +24,19 @@ struct Tissue {
   std::shared_ptr<const GeneMatch> genes;
   /// If not empty, a factor for each gene's amounts.
   std::vector<float> gains;
+  /// Null without positions.
   std::shared_ptr<const NeighbourIndex> neighbours;
+  /// Numbers that are known of each row of the dataset, such as its depth; null if none is used.
+  std::shared_ptr<const std::vector<Column::Reals>> covariates;
 
   int64_t size() const { return std::ssize(rows); }
 
   /// These cells alone, as if the others had been cut away.
   Tissue subset(std::span<const int32_t> cells) const;
 };
+
+/// 0, 1, ..., count - 1, after `first`.
+std::vector<int32_t> cell_range(int64_t count, int64_t first = 0);
 
 /// A flag for each row of a dataset.
 using RowMask = std::vector<bool>;

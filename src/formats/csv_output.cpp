@@ -179,6 +179,24 @@ std::string csv_number(double value) {
   return std::isnan(value) ? "" : std::format("{}", static_cast<float>(value));
 }
 
+std::string csv_table(const Json& rows) {
+  std::string text;
+  for (const Json& row : rows) {
+    Names header;
+    Names fields;
+    for (const auto& [key, value] : row.items()) {
+      if (text.empty()) header.push_back(csv_text(key));
+      fields.push_back(value.is_string()         ? csv_text(value.get<std::string>())
+                       : value.is_number_float() ? csv_number(value)
+                       : value.is_null()         ? ""
+                                                 : to_text(value));
+    }
+    if (text.empty()) text = join(header, ",") + "\n";
+    text += join(fields, ",") + "\n";
+  }
+  return text;
+}
+
 std::unique_ptr<Annotations> create_csv(const Path& path, const Sources& sources) {
   return std::make_unique<CsvOutput>(path, sources);
 }

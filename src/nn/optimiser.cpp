@@ -31,27 +31,32 @@ Optimiser::Optimiser(const Parameters& parameters, const Schedule& schedule) : s
 
 void Optimiser::update(int64_t step) {
   const at::NoGradGuard no_gradients;
+  std::vector<Tensor> weights;
   std::vector<Tensor> gradients;
-  gradients.reserve(weights_.size());
-  for (const Tensor& weight : weights_) {
-    const Tensor gradient = std::exchange(weight.mutable_grad(), Tensor());
-    gradients.push_back(gradient.defined() ? gradient.contiguous() : at::zeros_like(weight));
+  std::vector<Tensor> means;
+  std::vector<Tensor> squares;
+  for (size_t i = 0; i < weights_.size(); ++i) {
+    if (!weights_[i].requires_grad()) continue;
+    const Tensor gradient = std::exchange(weights_[i].mutable_grad(), Tensor());
+    gradients.push_back(gradient.defined() ? gradient.contiguous() : at::zeros_like(weights_[i]));
+    weights.push_back(weights_[i]);
+    means.push_back(means_[i]);
+    squares.push_back(squares_[i]);
   }
   std::optional<Tensor> divisor;
   if (schedule_.largest_gradient > 0) {
-    std::vector<Tensor> squares;
-    squares.reserve(gradients.size());
+    std::vector<Tensor> norms;
+    norms.reserve(gradients.size());
     for (const Tensor& gradient : gradients)
-      squares.push_back(gradient.flatten().dot(gradient.flatten()));
-    divisor = at::stack(squares).sum().sqrt().div(schedule_.largest_gradient).clamp_min(1);
+      norms.push_back(gradient.flatten().dot(gradient.flatten()));
+    divisor = at::stack(norms).sum().sqrt().div(schedule_.largest_gradient).clamp_min(1);
   }
-  const std::vector<Tensor> counts(weights_.size(),
-                                   at::full({}, step + 1, means_.front().options()));
-  at::_fused_adamw_(weights_, gradients, means_, squares_, {}, counts, rate_at(schedule_, step),
-                    0.9, 0.999, schedule_.weight_decay, 1e-8, /*amsgrad=*/false, /*maximize=*/false,
+  const std::vector<Tensor> counts(weights.size(), at::full({}, step + 1, means.front().options()));
+  at::_fused_adamw_(weights, gradients, means, squares, {}, counts, rate_at(schedule_, step), 0.9,
+                    0.999, schedule_.weight_decay, 1e-8, /*amsgrad=*/false, /*maximize=*/false,
                     divisor);
   // The fused update does not mark its weights as changed, and packed copies depend on that mark.
-  for (const Tensor& weight : weights_) weight.unsafeGetTensorImpl()->bump_version();
+  for (const Tensor& weight : weights) weight.unsafeGetTensorImpl()->bump_version();
 }
 
 }  // namespace tissueformer

@@ -13,7 +13,7 @@ class Optimiser {
  public:
   Optimiser(const Parameters& parameters, const Schedule& schedule);
 
-  /// Applies and clears the gradients. Steps count from 0.
+  /// Applies and clears the gradients of the weights that require them. Steps count from 0.
   void update(int64_t step);
 
   /// The weights and their moments, sharing memory with the live ones.

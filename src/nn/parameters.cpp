@@ -15,8 +15,10 @@ Parameters::Initialiser Parameters::normal(double deviation) {
   return [=](Tensor& tensor, at::Generator& generator) { tensor.normal_(0, deviation, generator); };
 }
 
-Parameters::Parameters(int64_t seed, at::Device device)
-    : generator_(at::detail::createCPUGenerator(seed)), device_(device) {}
+Parameters::Parameters(int64_t seed, at::Device device, TensorMap start)
+    : stored_(std::move(start)),
+      generator_(at::detail::createCPUGenerator(seed)),
+      device_(device) {}
 
 Parameters::Parameters(TensorMap stored, at::Device device)
     : stored_(std::move(stored)), device_(device) {}
@@ -24,7 +26,7 @@ Parameters::Parameters(TensorMap stored, at::Device device)
 Tensor Parameters::add(const std::string& name, at::IntArrayRef shape,
                        const Initialiser& initialise) {
   Tensor tensor;
-  if (generator_) {
+  if (generator_ && !stored_.contains(name)) {
     tensor = at::empty(shape, at::kFloat);
     initialise(tensor, *generator_);
   } else {

@@ -20,8 +20,8 @@ class Parameters {
   static Initialiser constant(double value);
   static Initialiser normal(double deviation);
 
-  /// New weights. They do not draw on LibTorch's global generator.
-  Parameters(int64_t seed, at::Device device);
+  /// New weights, except those in `start`. They do not draw on LibTorch's global generator.
+  Parameters(int64_t seed, at::Device device, TensorMap start = {});
   /// Stored weights. `add` refuses one that is missing or has another shape.
   Parameters(TensorMap stored, at::Device device);
 

@@ -22,7 +22,7 @@ std::string checksum_of(const TensorMap& tensors) {
   Checksum checksum;
   for (const auto& [name, tensor] : tensors) {
     checksum.add(name);
-    checksum.add(std::span(tensor.const_data_ptr<float>(), tensor.numel()));
+    checksum.add(std::span(static_cast<const char*>(tensor.const_data_ptr()), tensor.nbytes()));
   }
   return checksum.text();
 }
@@ -38,8 +38,10 @@ void write_safetensors(const Path& path, const TensorFile& content) {
   Json header = {{kMetadataKey, content.metadata}};
   size_t offset = 0;
   for (const auto& [name, tensor] : content.tensors) {
-    const at::Tensor& plain = tensors[name] = tensor.detach().to(at::kCPU, at::kFloat).contiguous();
-    header[name] = {{"dtype", "F32"},
+    const bool wide = tensor.scalar_type() == at::kDouble;
+    const at::Tensor& plain = tensors[name] =
+        tensor.detach().to(at::kCPU, wide ? at::kDouble : at::kFloat).contiguous();
+    header[name] = {{"dtype", wide ? "F64" : "F32"},
                     {"shape", plain.sizes().vec()},
                     {"data_offsets", {offset, offset + plain.nbytes()}}};
     offset += plain.nbytes();
@@ -59,6 +61,9 @@ void write_safetensors(const Path& path, const TensorFile& content) {
 }
 
 TensorFile read_safetensors(const Path& path) {
+  static const std::map<std::string, at::ScalarType> kTypes = {
+      {"F32", at::kFloat}, {"F64", at::kDouble}, {"F16", at::kHalf}, {"BF16", at::kBFloat16},
+      {"I64", at::kLong},  {"I32", at::kInt},    {"U8", at::kByte},  {"BOOL", at::kBool}};
   std::ifstream in(path, std::ios::binary);
   if (!in) refuse("{}: cannot read this file. Check that it exists.", path.string());
   const uint64_t file_size = std::filesystem::file_size(path);
@@ -82,12 +87,14 @@ TensorFile read_safetensors(const Path& path) {
       const auto [begin, end] = entry.at("data_offsets").get<std::pair<uint64_t, uint64_t>>();
       const auto shape = entry.at("shape").get<std::vector<int64_t>>();
       if (begin > end || end > file_size - data_start) refuse_damaged(path, "it is truncated");
-      double bytes = sizeof(float);
+      const auto type = kTypes.find(entry.at("dtype").get<std::string>());
+      if (type == kTypes.end()) refuse_damaged(path, std::format("'{}' has an unknown type", name));
+      auto bytes = static_cast<double>(at::elementSize(type->second));
       for (const int64_t size : shape) bytes *= size < 0 ? NAN : static_cast<double>(size);
-      if (entry.at("dtype") != "F32" || bytes != static_cast<double>(end - begin)) {
-        refuse_damaged(path, std::format("'{}' is not fp32 of its stated shape", name));
+      if (bytes != static_cast<double>(end - begin)) {
+        refuse_damaged(path, std::format("'{}' does not have its stated shape", name));
       }
-      const at::Tensor& tensor = content.tensors[name] = at::empty(shape, at::kFloat);
+      const at::Tensor& tensor = content.tensors[name] = at::empty(shape, type->second);
       in.seekg(static_cast<std::streamoff>(data_start + begin));
       in.read(static_cast<char*>(tensor.data_ptr()), static_cast<std::streamsize>(end - begin));
     }

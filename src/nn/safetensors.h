@@ -11,7 +11,7 @@ namespace tissueformer {
 
 using TensorMap = std::map<std::string, at::Tensor>;
 
-/// The content of a .safetensors file. Tensors are fp32.
+/// The content of a .safetensors file. Tensors are written as fp32, unless they are fp64.
 struct TensorFile {
   TensorMap tensors;
   std::map<std::string, std::string> metadata;

@@ -30,6 +30,13 @@ struct Checkpointing {
   bool save_at_end = false;
 };
 
+/// Where a run that writes this output folder keeps its checkpoints. A new output appears only when
+/// it is whole, so they lie beside it.
+Path checkpoint_folder(const Path& output);
+Path checkpoint_file(const Path& folder, const std::string& name);
+/// Removes the checkpoints in and below a folder, and the folders that this leaves empty.
+void remove_checkpoints(const Path& folder);
+
 struct Curve {
   std::vector<int64_t> steps;
   std::vector<double> values;

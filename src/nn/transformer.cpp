@@ -7,6 +7,10 @@
 
 namespace tissueformer {
 
+Readout Readout::firsts(const Tensor& sequence_offsets) {
+  return {sequence_offsets.slice(0, 0, -1), at::arange(sequence_offsets.numel())};
+}
+
 Transformer::Transformer(Parameters& parameters, const std::string& name, int64_t width,
                          const TransformerConfig& config)
     : heads_(config.heads),
@@ -29,18 +33,18 @@ Transformer::Transformer(Parameters& parameters, const std::string& name, int64_
 }
 
 Tensor Transformer::apply(const Block& block, Tensor x, const Sequences& sequences,
-                          Readout readout) const {
+                          const Readout& readout) const {
   const auto gather = [](const Tensor& from, const Tensor& rows) {
     return rows.defined() ? from.index_select(0, rows.to(from.device())) : from;
   };
   const Tensor keys_values = gather(block.key_value(x), sequences.rows);
   Tensor queries;
   Tensor query_offsets = sequences.offsets;
-  if (readout == Readout::kFirst) {
-    const Tensor firsts = sequences.offsets.slice(0, 0, -1);
-    x = gather(x, sequences.rows.defined() ? gather(sequences.rows, firsts) : firsts);
+  if (readout.positions.defined()) {
+    x = gather(x, sequences.rows.defined() ? gather(sequences.rows, readout.positions)
+                                           : readout.positions);
     queries = block.query(x);
-    query_offsets = at::arange(sequences.offsets.numel());
+    query_offsets = readout.offsets;
   } else {
     queries = gather(block.query(x), sequences.rows);
     x = gather(x, sequences.rows);
@@ -51,11 +55,11 @@ Tensor Transformer::apply(const Block& block, Tensor x, const Sequences& sequenc
   return block.output_norm(block.down.added_to(x, block.up(x, activation_)));
 }
 
-Tensor Transformer::operator()(Tensor x, const Sequences& sequences, Readout readout) const {
+Tensor Transformer::operator()(Tensor x, const Sequences& sequences, const Readout& readout) const {
   for (const Block& block : blocks_) {
     check_interrupt();
     x = apply(block, x, &block == &blocks_.front() ? sequences : Sequences{sequences.offsets},
-              &block == &blocks_.back() ? readout : Readout::kAll);
+              &block == &blocks_.back() ? readout : Readout());
   }
   return x;
 }

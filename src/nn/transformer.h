@@ -21,8 +21,15 @@ struct Sequences {
   Tensor rows = {};
 };
 
-/// Which positions of each sequence the caller reads.
-enum class Readout : uint8_t { kAll, kFirst };
+/// The positions that the caller reads, if not all. The last block computes only these.
+struct Readout {
+  /// The first of each sequence.
+  static Readout firsts(const Tensor& sequence_offsets);
+
+  /// int64, on the CPU. Sequence i has those from offsets[i] to offsets[i + 1].
+  Tensor positions = {};
+  Tensor offsets = {};
+};
 
 /// Blocks of self-attention and feed-forward layers, each normalised after its residual, as in
 /// BERT and in PyTorch's TransformerEncoderLayer.
@@ -31,9 +38,8 @@ class Transformer {
   Transformer(Parameters& parameters, const std::string& name, int64_t width,
               const TransformerConfig& config);
 
-  /// With `kFirst`, the last block computes one row a sequence. There must be at least one block.
-  Tensor operator()(Tensor x, const Sequences& sequences, Readout readout) const;
-
+  /// There must be at least one block.
+  Tensor operator()(Tensor x, const Sequences& sequences, const Readout& readout = {}) const;
   bool empty() const { return blocks_.empty(); }
 
  private:
@@ -47,7 +53,8 @@ class Transformer {
     LayerNorm output_norm;
   };
 
-  Tensor apply(const Block& block, Tensor x, const Sequences& sequences, Readout readout) const;
+  Tensor apply(const Block& block, Tensor x, const Sequences& sequences,
+               const Readout& readout) const;
 
   std::vector<Block> blocks_;
   int64_t heads_;

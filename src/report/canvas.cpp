@@ -97,6 +97,18 @@ class CairoCanvas final : public Canvas {
     cairo_fill(context_.get());
   }
 
+  void fill(const Shape2d& shape, Colour colour) override {
+    trace(shape, colour);
+    cairo_fill(context_.get());
+  }
+
+  void stroke(const Shape2d& shape, Colour colour, double width) override {
+    trace(shape, colour);
+    cairo_set_line_width(context_.get(), width);
+    cairo_set_line_join(context_.get(), CAIRO_LINE_JOIN_ROUND);
+    cairo_stroke(context_.get());
+  }
+
   void text(double x, double y, double size, const std::string& text) override {
     set_colour({0, 0, 0});
     cairo_set_font_size(context_.get(), size);
@@ -128,6 +140,15 @@ class CairoCanvas final : public Canvas {
   }
 
  private:
+  void trace(const Shape2d& shape, Colour colour) {
+    set_colour(colour);
+    for (const auto& line : shape) {
+      cairo_new_sub_path(context_.get());
+      for (const auto& [x, y] : line) cairo_line_to(context_.get(), x, y);
+      cairo_close_path(context_.get());
+    }
+  }
+
   void set_colour(Colour colour) {
     cairo_set_source_rgb(context_.get(), colour[0] / 255.0, colour[1] / 255.0, colour[2] / 255.0);
   }
@@ -155,6 +176,17 @@ class SvgCanvas final : public Canvas {
     content_ += std::format("<rect {} fill=\"{}\"/>\n", place(box), to_hex(colour));
   }
 
+  void fill(const Shape2d& shape, Colour colour) override {
+    content_ += std::format("<path d=\"{}\" fill=\"{}\"/>\n", path(shape), to_hex(colour));
+  }
+
+  void stroke(const Shape2d& shape, Colour colour, double width) override {
+    content_ += std::format(
+        R"(<path d="{}" fill="none" stroke="{}" stroke-width="{}" stroke-linejoin="round"/>)"
+        "\n",
+        path(shape), to_hex(colour), width);
+  }
+
   void text(double x, double y, double size, const std::string& text) override {
     content_ += std::format("<text x=\"{:.2f}\" y=\"{:.2f}\" font-size=\"{}\">{}</text>\n", x, y,
                             size, escape_markup(text));
@@ -178,6 +210,16 @@ class SvgCanvas final : public Canvas {
   std::string finish() override { return content_ + "</svg>\n"; }
 
  private:
+  static std::string path(const Shape2d& shape) {
+    std::string text;
+    for (const auto& line : shape) {
+      text += 'M';
+      for (const auto& [x, y] : line) text += std::format("{:.2f},{:.2f} ", x, y);
+      text += 'Z';
+    }
+    return text;
+  }
+
   static std::string place(const Box& box) {
     return std::format(R"(x="{:.2f}" y="{:.2f}" width="{:.2f}" height="{:.2f}")", box.x, box.y,
                        box.width, box.height);

@@ -25,12 +25,17 @@ struct Dot {
   Colour colour;
 };
 
+/// Closed lines. Those within others are holes.
+using Shape2d = std::vector<std::vector<std::array<double, 2>>>;
+
 /// A page that a figure is drawn on.
 class Canvas {
  public:
   virtual ~Canvas() = default;
 
   virtual void rectangle(const Box& box, Colour colour) = 0;
+  virtual void fill(const Shape2d& shape, Colour colour) = 0;
+  virtual void stroke(const Shape2d& shape, Colour colour, double width) = 0;
   /// Starts at x, on the baseline y.
   virtual void text(double x, double y, double size, const std::string& text) = 0;
   /// They lie within `box`. Very many become an embedded picture, so that the file still opens.

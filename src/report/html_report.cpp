@@ -47,6 +47,23 @@ Json describe(const MapLayer& layer) {
   return {{"name", layer.name}, {"low", layer.low}, {"high", layer.high}, {"colours", ramp}};
 }
 
+Json describe(std::span<const Outline> outlines, const Extent& extent, double unit) {
+  Json all = Json::array();
+  for (const Outline& outline : outlines) {
+    Names rings;
+    for (const Ring& ring : outline.rings) {
+      std::vector<float> positions;
+      for (const Point& point : ring.points) {
+        positions.insert(positions.end(), {static_cast<float>((point[0] - extent.left) / unit),
+                                           static_cast<float>((point[1] - extent.top) / unit)});
+      }
+      rings.push_back(packed(positions));
+    }
+    all.push_back({{"label", outline.label}, {"rings", rings}});
+  }
+  return all;
+}
+
 Json describe(const PlacedSection& placed, std::span<const MapLayer> layers, double share_shown) {
   const Section& section = *placed.section;
   const Extent extent(section);
@@ -96,15 +113,27 @@ void HtmlReport::add_facts(const std::string& heading, const Json& facts) {
 }
 
 void HtmlReport::add_map(const std::string& note, std::span<const PlacedSection> sections,
-                         std::span<const MapLayer> layers) {
+                         std::span<const MapLayer> layers, std::span<const Overlay> overlays) {
   double total = 0;
   for (const PlacedSection& placed : sections)
     total += static_cast<double>(placed.section->rows.size());
   Json part = {
       {"kind", "map"}, {"heading", "Map"}, {"note", note}, {"missing", to_hex(kMissingColour)}};
   for (const MapLayer& layer : layers) part["layers"].push_back(describe(layer));
-  for (const PlacedSection& placed : sections) {
-    part["sections"].push_back(describe(placed, layers, std::min(1.0, kMostMappedCells / total)));
+  part["overlays"] = Json::array();
+  for (const Overlay& overlay : overlays) {
+    part["overlays"].push_back(
+        {{"name", overlay.name}, {"fills", overlay.fills}, {"reference", overlay.is_reference}});
+  }
+  for (size_t s = 0; s < sections.size(); ++s) {
+    Json& section = part["sections"].emplace_back(
+        describe(sections[s], layers, std::min(1.0, kMostMappedCells / total)));
+    section["outlines"] = Json::array();
+    for (const Overlay& overlay : overlays) {
+      const Json outlines =
+          describe(overlay.outlines[s], Extent(*sections[s].section), section["unit"]);
+      section["outlines"].push_back(outlines);
+    }
   }
   parts_.push_back(std::move(part));
 }
@@ -116,17 +145,33 @@ void HtmlReport::add_scores(const std::string& note, const Json& rows) {
                     {"rows", rows}});
 }
 
-void HtmlReport::add_confusion(const Names& classes, const Confusion& confusion) {
+void HtmlReport::add_confusion(const Names& classes, const Confusion& confusion, const char* unit) {
   parts_.push_back(
       {{"kind", "confusion"},
        {"heading", "Confusion"},
-       {"note", "Each row is a reference label, split by what its cells were predicted to be."},
+       {"note",
+        std::format("Each row is a reference label, split by what its {} were predicted to be.",
+                    unit)},
+       {"unit", unit},
        {"classes", classes},
        {"counts", confusion_counts(confusion)}});
 }
 
 void HtmlReport::add_curves(const Json& charts) {
   parts_.push_back({{"kind", "curves"}, {"heading", "Training"}, {"charts", charts}});
+}
+
+void HtmlReport::add_charts(const std::string& heading, const std::string& note,
+                            const Json& charts) {
+  parts_.push_back({{"kind", "charts"}, {"heading", heading}, {"note", note}, {"charts", charts}});
+}
+
+void HtmlReport::add_dots(const std::string& heading, const std::string& note, const Json& rows) {
+  parts_.push_back({{"kind", "dots"}, {"heading", heading}, {"note", note}, {"rows", rows}});
+}
+
+void HtmlReport::add_table(const std::string& heading, const std::string& note, const Json& rows) {
+  parts_.push_back({{"kind", "table"}, {"heading", heading}, {"note", note}, {"rows", rows}});
 }
 
 std::string HtmlReport::render() const {

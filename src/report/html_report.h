@@ -19,12 +19,19 @@ class HtmlReport {
   /// Names and values, such as the options of a run. Nested objects become groups.
   void add_facts(const std::string& heading, const Json& facts);
   void add_map(const std::string& note, std::span<const PlacedSection> sections,
-               std::span<const MapLayer> layers);
+               std::span<const MapLayer> layers, std::span<const Overlay> overlays = {});
   /// Rows of {method, fold, accuracy, balanced_accuracy, macro_f1}.
   void add_scores(const std::string& note, const Json& rows);
-  void add_confusion(const Names& classes, const Confusion& confusion);
+  void add_confusion(const Names& classes, const Confusion& confusion, const char* unit = "cells");
   /// Charts by their titles, each with its curves of {steps, values} by name.
   void add_curves(const Json& charts);
+  /// Charts of {title, x, curves}, with `doubling` true for a logarithmic x. A curve may have
+  /// `errors`.
+  void add_charts(const std::string& heading, const std::string& note, const Json& charts);
+  /// Rows of {label, series, value}, and optionally {low, high}, as dots on one axis.
+  void add_dots(const std::string& heading, const std::string& note, const Json& rows);
+  /// Rows that are objects with the same keys.
+  void add_table(const std::string& heading, const std::string& note, const Json& rows);
 
   std::string render() const;
 

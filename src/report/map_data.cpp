@@ -11,7 +11,6 @@
 namespace tissueformer {
 namespace {
 
-constexpr size_t kMostLabels = 1000;
 constexpr size_t kMostIntegerLabels = 60;
 
 void add_stored_colours(const Source& source, const std::string& column,
@@ -26,6 +25,8 @@ void add_stored_colours(const Source& source, const std::string& column,
       colours.try_emplace(categories[i], to_hex(*colour));
   }
 }
+
+}  // namespace
 
 MapLayer label_layer(const std::string& column, Factor labels, const Sources& sources) {
   std::map<std::string, std::string> stored;
@@ -56,26 +57,20 @@ MapLayer number_layer(std::string name, std::vector<float> numbers) {
   return layer;
 }
 
-}  // namespace
-
 MapLayer column_layer(const Sources& sources, const std::string& name) {
-  std::vector<Column> parts;
-  std::string key;
-  for (const auto& source : sources) {
-    key = find_key(*source, source->obs_keys(), name, "obs column", "Correct --color.");
-    parts.push_back(source->obs(key));
-  }
-  const Column column = concatenate(std::move(parts));
+  const Column column = named_column(sources, name, "--color");
+  const std::string own_name = match_key(sources.front()->obs_keys(), name);
+  const std::string& key = own_name.empty() ? name : own_name;
   Factor labels = column.kind() == "real" ? Factor() : to_factor(column);
   if (column.kind() == "real" ||
       (column.kind() == "integer" && labels.levels.size() > kMostIntegerLabels)) {
     const auto numbers = to_numbers(column).value_or(Column::Reals());
     return number_layer(key, {numbers.begin(), numbers.end()});
   }
-  if (labels.levels.size() > kMostLabels) {
+  if (labels.levels.size() > kMostMapLabels) {
     refuse("{}: '{}' has {} labels, and a map shows at most {}. Choose another --color.",
            sources.front()->name(), key, with_commas(std::ssize(labels.levels)),
-           with_commas(kMostLabels));
+           with_commas(kMostMapLabels));
   }
   return label_layer(key, std::move(labels), sources);
 }

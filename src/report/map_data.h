@@ -6,6 +6,7 @@
 #include "data/column.h"
 #include "data/layout.h"
 #include "data/source.h"
+#include "maps/outlines.h"
 
 namespace tissueformer {
 
@@ -23,10 +24,26 @@ struct MapLayer {
   bool is_numeric() const { return !numbers.empty(); }
 };
 
+inline constexpr size_t kMostMapLabels = 1000;
+
+/// The boundaries of a column's areas, drawn over a layer.
+struct Overlay {
+  std::string name;
+  Factor labels;
+  /// For each section.
+  std::vector<std::vector<Outline>> outlines = {};
+  /// If not empty, the areas are painted in these colours, in place of the cells.
+  Names fills = {};
+  /// Its lines are white, not black.
+  bool is_reference = false;
+};
+
 /// An obs column. Labels take the colours that scanpy or `predict` stored for this column in any
 /// source, or else for its `_pred` column, so that the two can be compared. The rest come from the
 /// palette.
 MapLayer column_layer(const Sources& sources, const std::string& name);
+MapLayer label_layer(const std::string& column, Factor labels, const Sources& sources);
+MapLayer number_layer(std::string name, std::vector<float> numbers);
 
 /// The box around a section's cells, seen from above.
 struct Extent {

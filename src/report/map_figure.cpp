@@ -32,10 +32,21 @@ std::string shortened(std::string text, double size, double width) {
   return text + "…";
 }
 
+// Each line has a rim of the other's colour, so that it shows on any ground.
+void draw_line(Canvas& canvas, const Shape2d& shape, bool is_reference, bool with_rim) {
+  constexpr Colour kBlack = {0, 0, 0};
+  constexpr Colour kWhite = {255, 255, 255};
+  if (with_rim) canvas.stroke(shape, is_reference ? kBlack : kWhite, 1);
+  canvas.stroke(shape, is_reference ? kWhite : kBlack, 0.6);
+}
+
 class Legend {
  public:
-  Legend(std::span<const PlacedSection> sections, const MapLayer& layer, double height)
-      : layer_(layer), title_(shortened(layer.name, kTitleSize, kLongestLabel)) {
+  Legend(std::span<const PlacedSection> sections, const MapLayer& layer,
+         std::span<const Overlay> overlays, double height)
+      : layer_(layer),
+        overlays_(overlays),
+        title_(shortened(layer.name, kTitleSize, kLongestLabel)) {
     std::vector<bool> shown(layer.labels.levels.size() + 1);
     for (const PlacedSection& placed : layer.is_numeric() ? sections.first(0) : sections) {
       for (const int64_t row : placed.section->rows)
@@ -58,13 +69,27 @@ class Legend {
   }
 
   double width() const {
-    return std::max(columns_ * column_width_, text_width(title_, kTitleSize));
+    double widest = std::max(columns_ * column_width_, text_width(title_, kTitleSize));
+    for (const Overlay& overlay : overlays_)
+      widest = std::max(widest, kSwatch + 4 + text_width(name_of(overlay), kTextSize));
+    return widest;
   }
-  double height() const { return (rows_ + 1.3) * kLine; }
+  double height() const {
+    return (rows_ + 1.3 + (overlays_.empty() ? 0 : 0.5 + static_cast<double>(overlays_.size()))) *
+           kLine;
+  }
 
   void draw(Canvas& canvas, double x, double y) const {
     canvas.text(x, y + kTitleSize, kTitleSize, title_);
     y += 1.4 * kLine;
+    double key_top = y + (rows_ - 0.5) * kLine;
+    for (const Overlay& overlay : overlays_) {
+      key_top += kLine;
+      canvas.rectangle({x, key_top, kSwatch, kSwatch}, {160, 160, 160});
+      draw_line(canvas, {{{x, key_top + kSwatch / 2}, {x + kSwatch, key_top + kSwatch / 2}}},
+                overlay.is_reference, false);
+      canvas.text(x + kSwatch + 4, key_top + kSwatch - 1, kTextSize, name_of(overlay));
+    }
     double index = 0;
     for (const auto& [label, colour] : entries_) {
       const double left = x + std::floor(index / rows_) * column_width_;
@@ -84,7 +109,12 @@ class Legend {
   }
 
  private:
+  static std::string name_of(const Overlay& overlay) {
+    return shortened(overlay.name, kTextSize, kLongestLabel);
+  }
+
   const MapLayer& layer_;
+  std::span<const Overlay> overlays_;
   std::string title_;
   std::vector<std::pair<std::string, Colour>> entries_;
   double column_width_ = 0;
@@ -92,37 +122,67 @@ class Legend {
   double rows_ = 1;
 };
 
-void draw_panel(Canvas& canvas, const Box& box, const PlacedSection& placed, const Extent& extent,
+// Where a section's positions fall on the page.
+struct Panel {
+  Panel(const Box& own_box, const Extent& own_extent)
+      : box(own_box),
+        extent(own_extent),
+        rim(extent.dot_radius),
+        scale(std::min(box.width / (extent.width + 2 * rim),
+                       box.height / (extent.height + 2 * rim))) {}
+
+  std::array<double, 2> operator()(const Point& point) const {
+    return {box.x + (point[0] - extent.left + rim) * scale,
+            box.y + (point[1] - extent.top + rim) * scale};
+  }
+
+  Box box;
+  const Extent& extent;
+  double rim;
+  double scale;
+};
+
+// Returns all the outlines as one shape.
+Shape2d draw_areas(Canvas& canvas, const Panel& panel, std::span<const Outline> outlines,
+                   const Names& fills) {
+  Shape2d all;
+  for (const Outline& outline : outlines) {
+    Shape2d shape;
+    for (const Ring& ring : outline.rings)
+      std::ranges::transform(ring.points, std::back_inserter(shape.emplace_back()), panel);
+    if (!fills.empty()) canvas.fill(shape, from_hex(fills[outline.label]).value_or(kMissingColour));
+    std::ranges::move(shape, std::back_inserter(all));
+  }
+  return all;
+}
+
+void draw_cells(Canvas& canvas, const Panel& panel, const PlacedSection& placed,
                 const MapLayer& layer) {
   std::vector<Colour> colours;
   for (const std::string& hex : layer.colours)
     colours.push_back(from_hex(hex).value_or(kMissingColour));
-  const double rim = 2 * extent.dot_radius;
-  const double scale =
-      std::min(box.width / (extent.width + rim), box.height / (extent.height + rim));
   std::vector<Dot> dots;
   for (size_t i = 0; i < placed.section->rows.size(); ++i) {
     const int64_t row = placed.first_row + placed.section->rows[i];
-    const Point& point = placed.section->points[i];
+    const auto [x, y] = panel(placed.section->points[i]);
     Colour colour = kMissingColour;
     if (layer.is_numeric() && std::isfinite(layer.numbers[row])) {
       colour = ramp_colour((layer.numbers[row] - layer.low) / (layer.high - layer.low));
     } else if (!layer.is_numeric() && layer.labels.codes[row] >= 0) {
       colour = colours[layer.labels.codes[row]];
     }
-    dots.push_back({static_cast<float>(box.x + (point[0] - extent.left + rim / 2) * scale),
-                    static_cast<float>(box.y + (point[1] - extent.top + rim / 2) * scale), colour});
+    dots.push_back({static_cast<float>(x), static_cast<float>(y), colour});
   }
   // Files are often sorted by label, and the last label would then cover the others.
   Random({}).shuffle(dots);
   std::ranges::stable_partition(dots, [](const Dot& dot) { return dot.colour == kMissingColour; });
-  canvas.dots(box, dots, extent.dot_radius * scale);
+  canvas.dots(panel.box, dots, panel.extent.dot_radius * panel.scale);
 }
 
 }  // namespace
 
 std::string draw_map(std::span<const PlacedSection> sections, const MapLayer& layer,
-                     const std::string& format) {
+                     std::span<const Overlay> overlays, const std::string& format) {
   std::vector<Extent> extents;
   double tallest = 0.2;
   for (const PlacedSection& placed : sections) {
@@ -137,14 +197,21 @@ std::string draw_map(std::span<const PlacedSection> sections, const MapLayer& la
   const double step_x = width + kMargin;
   const double step_y = title + width * tallest + kMargin;
 
-  const Legend legend(sections, layer, rows * step_y - kMargin);
+  const Legend legend(sections, layer, overlays, rows * step_y - kMargin);
   const auto canvas = make_canvas(format, 2 * kMargin + columns * step_x + legend.width(),
                                   kMargin + std::max(rows * step_y, legend.height() + kMargin));
   for (size_t i = 0; i < sections.size(); ++i) {
     const double x = kMargin + std::fmod(static_cast<double>(i), columns) * step_x;
     const double y = kMargin + std::floor(static_cast<double>(i) / columns) * step_y;
     canvas->text(x, y + kTitleSize, kTitleSize, shortened(sections[i].name, kTitleSize, width));
-    draw_panel(*canvas, {x, y + title, width, width * tallest}, sections[i], extents[i], layer);
+    const Panel panel({x, y + title, width, width * tallest}, extents[i]);
+    if (overlays.empty() || overlays.front().fills.empty())
+      draw_cells(*canvas, panel, sections[i], layer);
+    std::vector<Shape2d> lines;
+    for (const Overlay& overlay : overlays)
+      lines.push_back(draw_areas(*canvas, panel, overlay.outlines[i], overlay.fills));
+    for (size_t k = lines.size(); k-- > 0;)
+      draw_line(*canvas, lines[k], overlays[k].is_reference, layer.is_numeric());
   }
   legend.draw(*canvas, kMargin + columns * step_x, kMargin);
   return canvas->finish();

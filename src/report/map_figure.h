@@ -11,6 +11,6 @@ namespace tissueformer {
 /// A panel for each section, with y downwards as in images, and a legend. Returns the content of a
 /// file in `format`: "png", "pdf" or "svg".
 std::string draw_map(std::span<const PlacedSection> sections, const MapLayer& layer,
-                     const std::string& format);
+                     std::span<const Overlay> overlays, const std::string& format);
 
 }  // namespace tissueformer

@@ -23,6 +23,15 @@ std::string escape_markup(std::string_view text) {
   return escaped;
 }
 
+std::string markdown_text(std::string_view text) {
+  std::string escaped;
+  for (const char c : printable(text)) {
+    if (std::string_view("\\`*_[]<>|&~$").find(c) != std::string_view::npos) escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
 std::string base64(std::span<const std::byte> bytes) {
   std::string text((bytes.size() + 2) / 3 * 4, ' ');
   EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),

@@ -34,23 +34,33 @@ Eigen::Vector3d to_oklab(Colour colour) {
   return kConesToLab * (kRgbToCones * linear).unaryExpr([](double x) { return std::cbrt(x); });
 }
 
-// Glasbey's method: each next colour is the farthest from all before it.
-std::vector<Colour> distinct_colours(size_t count) {
-  struct Candidate {
-    Colour colour;
-    Eigen::Vector3d lab;
-    double distance;
-  };
+struct Candidate {
+  Colour colour;
+  Eigen::Vector3d lab;
+  double distance;
+};
+
+// A grid over sRGB, with each colour's distance from that of missing values.
+std::vector<Candidate> all_colours(int levels) {
   std::vector<Candidate> candidates;
-  constexpr int kLevels = 16;
-  const auto level = [](int step) { return static_cast<uint8_t>(step % kLevels * 17); };
-  for (int i = 0; i < kLevels * kLevels * kLevels; ++i) {
-    const Colour colour = {level(i), level(i / kLevels), level(i / kLevels / kLevels)};
+  const auto level = [&](int step) {
+    return static_cast<uint8_t>(step % levels * 255 / (levels - 1));
+  };
+  for (int i = 0; i < levels * levels * levels; ++i) {
+    const Colour colour = {level(i), level(i / levels), level(i / levels / levels)};
     const Eigen::Vector3d lab = to_oklab(colour);
-    const double chroma = lab.tail<2>().norm();
-    if (lab[0] < 0.36 || lab[0] > 0.9 || chroma < 0.04 || chroma > 0.23) continue;
     candidates.push_back({colour, lab, (lab - to_oklab(kMissingColour)).norm()});
   }
+  return candidates;
+}
+
+// Glasbey's method: each next colour is the farthest from all before it.
+std::vector<Colour> distinct_colours(size_t count) {
+  std::vector<Candidate> candidates = all_colours(16);
+  std::erase_if(candidates, [](const Candidate& candidate) {
+    const double chroma = candidate.lab.tail<2>().norm();
+    return candidate.lab[0] < 0.36 || candidate.lab[0] > 0.9 || chroma < 0.04 || chroma > 0.23;
+  });
   std::vector<Colour> colours;
   while (colours.size() < count) {
     const Candidate farthest = std::ranges::max(candidates, {}, &Candidate::distance);
@@ -107,6 +117,32 @@ Names label_colours(const Names& labels) {
       taken[place] = true;
       colours[i] = to_hex(palette[place]);
     }
+  }
+  return colours;
+}
+
+Names similarity_colours(const Eigen::MatrixXd& profiles) {
+  const Eigen::MatrixXd centred = profiles.rowwise() - profiles.colwise().mean();
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> axes(centred * centred.transpose());
+  const int64_t count = profiles.rows();
+  Eigen::MatrixX3d places = Eigen::MatrixX3d::Zero(count, 3);
+  for (int64_t axis = 0; axis < std::min<int64_t>(3, count); ++axis) {
+    const Eigen::VectorXd scores = axes.eigenvectors().col(count - 1 - axis) *
+                                   std::sqrt(std::max(axes.eigenvalues()[count - 1 - axis], 0.0));
+    // An axis has no sign of its own.
+    places.col((axis + 1) % 3) = scores * (scores.array().cube().sum() < 0 ? -1 : 1);
+  }
+  // About as far as screens can show, around a middle lightness.
+  constexpr double kTypicalRadius = 0.17;
+  places *= kTypicalRadius / std::max(std::sqrt(places.rowwise().squaredNorm().mean()), 1e-12);
+  places.col(0).array() += 0.66;
+  const auto candidates = all_colours(48);
+  Names colours;
+  for (const auto place : places.rowwise()) {
+    colours.push_back(
+        to_hex(std::ranges::min_element(candidates, {}, [&](const Candidate& candidate) {
+                 return (candidate.lab - place.transpose()).squaredNorm();
+               })->colour));
   }
   return colours;
 }

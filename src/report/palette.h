@@ -1,5 +1,7 @@
 #pragma once
 
+#include <Eigen/Core>
+
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -22,6 +24,9 @@ std::optional<Colour> from_hex(const std::string& text);
 /// A distinct colour for each label, as hex. It follows from the label's name, so it is the same in
 /// every run, unless another of the labels claims that colour first.
 Names label_colours(const Names& labels);
+
+/// Colours that are as alike as these rows are: their three principal axes become Oklab's.
+Names similarity_colours(const Eigen::MatrixXd& profiles);
 
 /// From dark blue at 0 to yellow at 1, with evenly rising lightness.
 Colour ramp_colour(double position);

@@ -51,6 +51,28 @@ std::string parse_text(const Option& option, const Json& value) {
   return *choice;
 }
 
+// Sorted and distinct. "1,2,...,16" stands for the doublings.
+std::vector<int64_t> parse_numbers(const Option& option, const Json& value) {
+  Names texts;
+  for (const Json& item : value) texts.push_back(text_of(item));
+  std::vector<int64_t> numbers;
+  bool doubling = false;
+  for (const std::string& text : split(join(texts, ","), ',')) {
+    if (text == "..." && !numbers.empty()) {
+      doubling = true;
+      continue;
+    }
+    const auto number = parse_number<int64_t>(option, text);
+    while (doubling && 2 * numbers.back() < number) numbers.push_back(2 * numbers.back());
+    doubling = false;
+    numbers.push_back(number);
+  }
+  if (doubling || numbers.empty()) refuse("{} must end with a number.", option.flag());
+  std::ranges::sort(numbers);
+  numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
+  return numbers;
+}
+
 Json read_config(const std::string& path) {
   try {
     std::ostringstream json;
@@ -93,6 +115,7 @@ std::string Option::type_name() const {
                         [](std::optional<double>*) { return "float"; },
                         [](std::string*) { return "str"; },
                         [](Names*) { return "list"; },
+                        [](std::vector<int64_t>*) { return "ints"; },
                     },
                     target);
 }
@@ -102,6 +125,11 @@ Json Option::value() const {
       Overloaded{
           [](const std::string* text) { return text->empty() ? Json() : Json(*text); },
           [](const Names* names) { return names->empty() ? Json() : Json(*names); },
+          [](const std::vector<int64_t>* numbers) {
+            return numbers->empty()       ? Json()
+                   : numbers->size() == 1 ? Json(numbers->front())
+                                          : Json(*numbers);
+          },
           []<class T>(const std::optional<T>* number) { return *number ? Json(**number) : Json(); },
           [](const auto* plain) { return Json(*plain); },
       },
@@ -121,6 +149,7 @@ void Option::assign(const Json& value) const {
                    to->clear();
                    for (const Json& item : value) to->push_back(parse_text(*this, item));
                  },
+                 [&](std::vector<int64_t>* to) { *to = parse_numbers(*this, value); },
                  [&]<class T>(std::optional<T>* to) { *to = parse_number<T>(*this, value); },
                  [&]<class T>(T* to) { *to = parse_number<T>(*this, value); },
              },

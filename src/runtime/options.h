@@ -15,8 +15,9 @@ namespace tissueformer {
 /// One option's only definition. The CLI, Python, config files and the manual all read it. Its
 /// default is the value that its target holds at first.
 struct Option {
-  using Target = std::variant<bool*, int64_t*, double*, std::string*, Names*,
-                              std::optional<int64_t>*, std::optional<double>*>;
+  using Target =
+      std::variant<bool*, int64_t*, double*, std::string*, Names*, std::optional<int64_t>*,
+                   std::optional<double>*, std::vector<int64_t>*>;
 
   enum class Form : uint8_t {
     kOptional,
@@ -40,7 +41,7 @@ struct Option {
 
   /// "--group-size"
   std::string flag() const;
-  /// "bool", "int", "float", "str" or "list".
+  /// "bool", "int", "float", "str", "list" or "ints".
   std::string type_name() const;
   /// Null when the option is unset.
   Json value() const;

@@ -49,6 +49,10 @@ Names split(std::string_view text, char separator) {
   return parts;
 }
 
+Names comma_separated(const Names& lists) {
+  return lists.empty() ? Names() : split(join(lists, ","), ',');
+}
+
 std::string join(std::span<const std::string> parts, std::string_view separator) {
   std::string result;
   for (size_t i = 0; i < parts.size(); ++i) {

@@ -15,6 +15,8 @@ std::string trimmed(std::string_view text);
 
 /// Splits at each separator and trims the parts.
 Names split(std::string_view text, char separator);
+/// The items of a repeated option, each of which may list several with commas.
+Names comma_separated(const Names& lists);
 std::string join(std::span<const std::string> parts, std::string_view separator);
 
 /// The lower-case words of a name: "brain_section_label", "libraryID" and "Sample 2" all split.

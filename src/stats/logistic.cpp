@@ -9,6 +9,7 @@
 
 #include "runtime/random.h"
 #include "runtime/threads.h"
+#include "stats/metrics.h"
 
 namespace tissueformer {
 namespace {
@@ -41,18 +42,20 @@ Features affine(const Eigen::Ref<const Features>& x, const Features& weights) {
 }
 
 double add_cross_entropy(const Eigen::Ref<const Features>& x, std::span<const int32_t> labels,
-                         const Features& weights, Features& gradient) {
+                         std::span<const float> class_weights, const Features& weights,
+                         Features& gradient) {
   Features residual = affine(x, weights);
   double loss = 0;
   for (Eigen::Index row = 0; row < x.rows(); ++row) {
     auto scores = residual.row(row).array();
     scores -= scores.maxCoeff();
-    loss -= scores[labels[row]];
+    const float weight = class_weights[labels[row]];
+    loss -= weight * scores[labels[row]];
     scores = scores.max(-60.F).exp();
     const float sum = scores.sum();
-    loss += std::log(sum);
-    scores /= sum;
-    scores[labels[row]] -= 1;
+    loss += weight * std::log(sum);
+    scores /= sum / weight;
+    scores[labels[row]] -= weight;
   }
   gradient.leftCols(x.cols()).noalias() += residual.transpose() * x;
   gradient.col(x.cols()) += residual.colwise().sum().transpose();
@@ -114,9 +117,11 @@ void minimise(const Objective& objective, const Preconditioner& precondition, fl
 
 }  // namespace
 
-LogisticRegression::LogisticRegression(Features x, std::vector<int32_t> labels, int64_t classes)
+LogisticRegression::LogisticRegression(Features x, std::vector<int32_t> labels, int64_t classes,
+                                       bool balance)
     : x_(std::move(x)),
       labels_(std::move(labels)),
+      class_weights_(class_weights(labels_, classes, balance)),
       weights_(Features::Zero(classes, x_.cols() + 1)) {
   // A round of subspace iteration on a sample finds the axes well enough to precondition with.
   Random random({});
@@ -144,8 +149,9 @@ void LogisticRegression::fit(double penalty, float tolerance) {
     parallel_for(x.rows(), grain, [&](int64_t begin, int64_t end) {
       for (int64_t first = begin; first < end; first += kSlabRows) {
         const int64_t count = std::min(kSlabRows, end - first);
-        losses[begin / grain] += add_cross_entropy(
-            x.middleRows(first, count), labels.subspan(first), weights, gradients[begin / grain]);
+        losses[begin / grain] +=
+            add_cross_entropy(x.middleRows(first, count), labels.subspan(first), class_weights_,
+                              weights, gradients[begin / grain]);
       }
     });
     double loss = 0;

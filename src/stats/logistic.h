@@ -18,7 +18,9 @@ class LogisticRegression {
   static constexpr float kTolerance = 2e-4F;
 
   /// Keeps the data until `drop_data`. The columns of `x` should be centred.
-  LogisticRegression(Features x, std::vector<int32_t> labels, int64_t classes);
+  /// With `balance`, each class weighs the same.
+  LogisticRegression(Features x, std::vector<int32_t> labels, int64_t classes,
+                     bool balance = false);
 
   /// Starts from the present weights, so a path of falling penalties is cheap.
   void fit(double penalty, float tolerance = kTolerance);
@@ -30,6 +32,7 @@ class LogisticRegression {
  private:
   Features x_;
   std::vector<int32_t> labels_;
+  std::vector<float> class_weights_;
   /// The leading principal axes of the data, one a row, and the variances along them.
   Features axes_;
   Eigen::ArrayXf variances_;

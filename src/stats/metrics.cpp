@@ -53,6 +53,20 @@ double Confusion::macro_f1() const {
   return sum / present;
 }
 
+std::vector<float> class_weights(std::span<const int32_t> labels, int64_t classes, bool balance) {
+  std::vector<int64_t> sizes(classes);
+  for (const int32_t label : labels) {
+    if (label >= 0) ++sizes[label];
+  }
+  const float per_class = static_cast<float>(std::reduce(sizes.begin(), sizes.end())) /
+                          static_cast<float>(classes - std::ranges::count(sizes, 0));
+  std::vector<float> weights;
+  weights.reserve(classes);
+  for (const int64_t size : sizes)
+    weights.push_back(balance && size > 0 ? per_class / static_cast<float>(size) : 1);
+  return weights;
+}
+
 int32_t modal_label(std::span<const int32_t> labels) {
   int32_t mode = -1;
   int64_t most = 0;

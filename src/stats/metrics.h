@@ -34,6 +34,10 @@ class Confusion {
   std::vector<int64_t> counts_;
 };
 
+/// With `balance`, the weights M / (C x M_i) under which the classes that occur count equally.
+/// Else ones.
+std::vector<float> class_weights(std::span<const int32_t> labels, int64_t classes, bool balance);
+
 /// The commonest of the labels that are not missing, or -1. A tie goes to the earliest.
 int32_t modal_label(std::span<const int32_t> labels);
 

@@ -23,6 +23,29 @@ std::vector<Point> random_points(int64_t seed, int64_t count, bool on_grid) {
   return points;
 }
 
+TEST(Neighbours, KindsHaveTheGroupsThatTheyWouldHaveAlone) {
+  const auto points = random_points(2, 300, false);
+  std::vector<int32_t> kinds;
+  std::vector<int32_t> chosen;
+  std::vector<Point> own_points;
+  for (int32_t cell = 0; cell < 300; ++cell) {
+    kinds.push_back(cell % 3 == 0 ? 2 : 0);
+    if (kinds.back() != 2) continue;
+    chosen.push_back(cell);
+    own_points.push_back(points[cell]);
+  }
+  const NeighbourIndex mixed(points, kinds);
+  const NeighbourIndex alone(own_points);
+  for (const auto& radii : {std::vector<double>(), std::vector{2.0, 1.0}}) {
+    const ModelConfig config{.group_size = 8, .pool_radii = radii};
+    Groups expected = GroupBuilder(config, alone)(cell_range(100));
+    for (int32_t& cell : expected.pools.indices) cell = chosen[cell];
+    const Groups found = GroupBuilder(config, mixed)(chosen);
+    EXPECT_EQ(found.pools.indices, expected.pools.indices);
+    EXPECT_EQ(found.pools.values, expected.pools.values);
+  }
+}
+
 TEST(Neighbours, NearestEqualsSortingEveryCell) {
   std::vector<int32_t> found;
   for (int64_t seed = 0; seed < 12; ++seed) {

@@ -64,3 +64,11 @@ def accuracy(adata):
 
 def assert_same_labelling(a, b, atol=0.0):
     np.testing.assert_allclose(a.obsm["region_proba"], b.obsm["region_proba"], atol=atol, rtol=0)
+
+
+def open_report(browser, path):
+    """The text of each of a report's parts, by its heading."""
+    browser.get(Path(path).absolute().as_uri())
+    assert not browser.get_log("browser")
+    parts = browser.find_elements("css selector", "section")
+    return {part.find_element("css selector", "h2").text: part.text for part in parts}

@@ -4,14 +4,12 @@ import base64
 import csv
 import io
 import re
-import shutil
 from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
-import pytest
 from matplotlib.colors import to_rgb
 from PIL import Image
 from selenium import webdriver
@@ -21,20 +19,6 @@ from support import cli, make_section, predicted, refusal, saved
 
 HOSTILE = ["</script><script>document.title='run'</script>", "=1+1", '<img src=x> & "é", <!--']
 SVG = "{http://www.w3.org/2000/svg}"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (program and driver):
-        pytest.skip("chromium and chromedriver are not installed")
-    options = webdriver.ChromeOptions()
-    options.binary_location = program
-    for flag in "headless", "no-sandbox", "disable-background-networking", "window-size=1200,1100":
-        options.add_argument(f"--{flag}")
-    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
-        yield chrome
 
 
 class Page:

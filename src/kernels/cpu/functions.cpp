@@ -32,7 +32,10 @@ struct Sequences {
     const auto* queries = query_offsets.const_data_ptr<int64_t>();
     const auto* keys = key_offsets.const_data_ptr<int64_t>();
     const int64_t size = width / heads;
-    parallel_for((query_offsets.numel() - 1) * heads, heads, [&](int64_t begin, int64_t end) {
+    const int64_t count = query_offsets.numel() - 1;
+    // One long sequence would otherwise keep a single thread busy.
+    const int64_t grain = keys[count] > kRowsPerTask * count ? 1 : heads;
+    parallel_for(count * heads, grain, [&](int64_t begin, int64_t end) {
       for (int64_t task = begin; task < end; ++task) {
         const int64_t i = task / heads;
         const int64_t column = task % heads * size;

@@ -5,6 +5,17 @@ function decode(text) {
   return bytes;
 }
 
+function toPath(rings) {
+  const path = new Path2D();
+  for (const ring of rings) {
+    const at = new Float32Array(decode(ring).buffer);
+    path.moveTo(at[0], at[1]);
+    for (let i = 2; i < at.length; i += 2) path.lineTo(at[i], at[i + 1]);
+    path.closePath();
+  }
+  return path;
+}
+
 // Sorts a section's cells into a grid, so that drawing and hovering touch only those in view and
 // write to the canvas in order.
 function unpack(section) {
@@ -22,7 +33,8 @@ function unpack(section) {
     return indices.map((_, i) => indices[order[i]]);
   });
   const axis = (offset) => new Uint16Array(count).map((_, i) => positions[2 * order[i] + offset]);
-  return { ...section, count, starts, layers, x: axis(0), y: axis(1) };
+  const outlines = section.outlines.map((pieces) => pieces.map(({ label, rings }) => ({ label, path: toPath(rings) })));
+  return { ...section, count, starts, layers, outlines, x: axis(0), y: axis(1) };
 }
 
 // Calls visit(first, end) for runs of cells that cover a box, in the section's own units.
@@ -64,6 +76,22 @@ function paintDots(image, section, indices, colours, view) {
     }
   };
   forCellsIn(section, left - rim, top - rim, left + width / scale + rim, top + height / scale + rim, paint);
+}
+
+// `colourOf` gives a filled area's colour by its label.
+function paintOverlays(context, overlays, outlines, colourOf, { scale, left, top }) {
+  if (overlays[0]?.fills.length) context.clearRect(0, 0, context.canvas.width, context.canvas.height);
+  context.setTransform(scale, 0, 0, scale, -left * scale, -top * scale);
+  Object.assign(context, { lineWidth: (1.5 * devicePixelRatio) / scale, lineJoin: "round" });
+  for (const { label, path } of overlays[0]?.fills.length ? outlines[0] : []) {
+    context.fillStyle = colourOf(label);
+    context.fill(path);
+  }
+  for (let i = overlays.length - 1; i >= 0; i--) {
+    context.strokeStyle = overlays[i].reference ? "#fff" : "#000";
+    for (const { path } of outlines[i]) context.stroke(path);
+  }
+  context.resetTransform();
 }
 
 function nearestCell(section, x, y, within) {
@@ -116,7 +144,8 @@ class MapView {
   open(index) {
     const { count, cells } = (this.section = unpack(this.part.sections[index]));
     const shown = count < cells ? `a random ${formatNumber(count)} of ` : "";
-    this.caption.textContent = `${shown}${formatNumber(cells)} cells. Drag to pan, scroll to zoom.`;
+    const lines = this.part.overlays.map(({ name, reference }) => ` ${reference ? "White" : "Black"} lines: ${name}.`);
+    this.caption.textContent = `${shown}${formatNumber(cells)} cells.${lines.join("")} Drag to pan, scroll to zoom.`;
     this.show(this.layer, -1);
     this.fit();
   }
@@ -128,6 +157,7 @@ class MapView {
     this.chosen = chosen;
     const dimmed = (i) => chosen >= 0 && i !== chosen;
     const colours = layer.colours.map((colour, i) => (dimmed(i) ? "#efefef" : colour));
+    this.hexColours = colours;
     this.colours = Uint32Array.from([this.part.missing, ...colours], toPixel);
     this.legend.className = layer.labels?.length > 24 ? "legend long" : "legend";
     if (layer.labels) {
@@ -158,7 +188,9 @@ class MapView {
     this.pending = requestAnimationFrame(() => {
       this.pending = 0;
       paintDots(this.image, this.section, this.section.layers[this.layer], this.colours, this.view);
-      this.canvas.getContext("2d").putImageData(this.image, 0, 0);
+      const context = this.canvas.getContext("2d");
+      context.putImageData(this.image, 0, 0);
+      paintOverlays(context, this.part.overlays, this.section.outlines, (label) => this.hexColours[label], this.view);
     });
   }
 

@@ -15,15 +15,25 @@ function drawFacts({ facts }) {
     entries.filter(isGroup).map(([title, value]) => group(title, Object.entries(value))));
 }
 
+function drawTable({ rows }) {
+  const keys = Object.keys(rows[0]);
+  return html("div", { class: "scroll tall" }, html("table", { class: "scores" },
+    html("tr", {}, keys.map((key) => html("th", {}, key.replaceAll("_", " ")))),
+    rows.map((row) => html("tr", {}, keys.map((key) => html("td", {}, row[key] === null ? "" : factText(row[key])))))));
+}
+
 const DRAW = {
   facts: drawFacts,
   map: (part) => new MapView(part).nodes,
   scores: drawScores,
   confusion: drawConfusion,
   curves: drawCurves,
+  charts: drawCharts,
+  dots: drawDots,
+  table: drawTable,
 };
 
 for (const part of JSON.parse(document.getElementById("parts").textContent)) {
-  document.querySelector("main").append(html("section", { id: part.kind },
+  document.querySelector("main").append(html("section", document.getElementById(part.kind) ? {} : { id: part.kind },
     html("h2", {}, part.heading), part.note ? html("p", { class: "note" }, part.note) : [], DRAW[part.kind](part)));
 }

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "runtime/text.h"
+
+namespace tissueformer {
+
+/// What `evaluate` compares. commands/options.cpp documents each field.
+struct ExperimentOptions {
+  std::vector<int64_t> group_sizes = {32};
+  std::vector<int64_t> training_cells;
+  Names baselines;
+  int64_t baseline_cells = 60'000;
+  std::optional<int64_t> scored_cells;
+  std::optional<int64_t> well_sampled;
+  bool random_validation = false;
+};
+
+}  // namespace tissueformer

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cells/experiment.h"
+#include "commands/folds.h"
+#include "report/html_report.h"
+
+namespace tissueformer {
+
+/// Every fold has the same trials, in the same order.
+using TrialsByFold = std::vector<std::vector<Trial>>;
+
+/// An experiment's results as tables, text and charts.
+class EvaluationSummary {
+ public:
+  EvaluationSummary(const Experiment& experiment, const Folds& folds, const TrialsByFold& trials)
+      : experiment_(experiment), folds_(folds), trials_(trials) {}
+
+  /// A row for each fold and trial.
+  Json metrics() const;
+  /// A row for each trial and label or cell type, over all folds.
+  Json accuracy_by_part(const Names& classes) const;
+  std::string verdict() const;
+  /// The means over folds.
+  std::string text() const;
+  void add_to(HtmlReport& report) const;
+
+ private:
+  using Measure = std::function<double(const Trial&)>;
+
+  /// The mean and standard deviation over the folds that have a value.
+  std::pair<double, double> over_folds(size_t trial, const Measure& measure) const;
+  bool has_shown_size(const Trial& trial) const;
+  bool is_shown(const Trial& trial) const;
+  Json trend(const std::string& title, bool by_size, const Measure& measure) const;
+
+  const Experiment& experiment_;
+  const Folds& folds_;
+  const TrialsByFold& trials_;
+};
+
+}  // namespace tissueformer

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "commands/commands.h"
+
+// What train, evaluate and predict do when the label belongs to whole samples.
+
+namespace tissueformer {
+
+Response train_samples(const TrainOptions& options, const Run& run);
+Response evaluate_samples(const EvaluateOptions& options, const Run& run);
+/// `report` is empty if none is wanted.
+Response predict_samples(const PredictOptions& options, const Run& run, const Path& report);
+
+}  // namespace tissueformer

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "data/column.h"
+#include "data/input_options.h"
+
+namespace tissueformer {
+
+using LabelMap = std::map<std::string, std::string>;
+
+/// What each label becomes when it is lifted up the ontology. Labels may be the terms' ids,
+/// acronyms or names. Names stay names, and the others become acronyms where there are any.
+LabelMap lift_labels(const Names& labels, const OntologyOptions& options);
+
+/// Renames the levels that the map has, and merges those that then share a name.
+Factor relabelled(Factor factor, const LabelMap& map);
+
+}  // namespace tissueformer

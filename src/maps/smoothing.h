@@ -1,0 +1,14 @@
+#pragma once
+
+#include "data/layout.h"
+#include "maps/label_grid.h"
+#include "maps/smoothing_options.h"
+
+namespace tissueformer {
+
+/// The areas that a section's labelled cells form. No two pixels of a label touch by a corner
+/// alone. `labels` runs over the rows of the dataset.
+LabelGrid smooth_labels(const PlacedSection& section, const Factor& labels,
+                        const SmoothingOptions& options);
+
+}  // namespace tissueformer

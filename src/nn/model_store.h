@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "runtime/files.h"
+#include "runtime/json.h"
+#include "runtime/text.h"
+
+// Every model is a folder with a config.json, which names its format, and a model.safetensors.
+
+namespace tissueformer {
+
+struct TensorFile;
+
+struct ModelFormat {
+  const char* name;
+  /// The one that is written. All before it are read too.
+  int version;
+};
+
+/// The name of a folder's format; empty if it is not one of our models.
+std::string model_format(const Path& folder);
+
+/// Refuses a format version that is later than ours.
+void check_format_version(const std::string& model, const Json& config, ModelFormat format);
+
+/// Writes both files into an existing folder.
+void write_model(const Path& folder, ModelFormat format, const Json& config,
+                 const TensorFile& weights);
+
+/// Hands both files to `read`, and reports whatever that refuses as damage to the model.
+void read_model(const Path& folder, ModelFormat format,
+                const std::function<void(const Json&, TensorFile&)>& read);
+
+/// Refuses a folder in which saving would replace files that are not a model of these formats.
+void check_model_destination(const Path& folder, const Names& formats);
+
+}  // namespace tissueformer

@@ -1,0 +1,98 @@
+#include "samples/sample_model.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "cells/model_folder.h"
+#include "nn/tensors.h"
+#include "runtime/checksum.h"
+#include "runtime/threads.h"
+
+namespace tissueformer {
+namespace {
+
+using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+// All that gives the weights their meaning.
+Json settings_of(const SampleModel& model) {
+  return {{"classes", model.classes.levels},
+          {"integer_classes", model.classes.integer_levels},
+          {"from_counts", model.space.statistics.from_counts},
+          {"spatial", model.space.spatial},
+          {"components", model.space.components.cols()},
+          {"sharpness", model.readout.sharpness},
+          {"genes", model.genes.names},
+          {"gene_aliases", model.genes.aliases}};
+}
+
+std::string checksum_of(const SampleModel& model) {
+  return Checksum().add(to_text(settings_of(model))).text();
+}
+
+}  // namespace
+
+std::pair<CellSpace, Eigen::MatrixXd> describe_samples(const Cohort& cohort,
+                                                       std::span<const int32_t> training) {
+  std::vector<Tissue> seen;
+  for (const SampleTissue& part : cohort.tissues) {
+    if (std::ranges::binary_search(training, part.sample)) seen.push_back(part.tissue);
+  }
+  const CellSpace space = fit_cell_space(seen, cohort.spatial);
+  const auto widths = space.block_widths();
+  Eigen::MatrixXd features(cohort.size(), std::reduce(widths.begin(), widths.end()));
+  parallel_each(cohort.size(), [&](int64_t sample) {
+    SampleSummary summary(space);
+    for (const SampleTissue& part :
+         std::ranges::equal_range(cohort.tissues, sample, {}, &SampleTissue::sample))
+      summary.add(part);
+    features.row(sample) = summary.features();
+  });
+  return {space, features};
+}
+
+void save_sample_model(const SampleModel& model, const Json& training, const Path& folder) {
+  const RidgeAverage& ridge = model.readout.ridge;
+  TensorFile file{{{"readout.means", matrix_to_tensor(ridge.means)},
+                   {"readout.slopes", matrix_to_tensor(RowMajor(ridge.slopes))},
+                   {"readout.intercepts", matrix_to_tensor(ridge.intercepts)}},
+                  {{"config_checksum", checksum_of(model)}}};
+  put_statistics(model.space.statistics, file);
+  if (model.space.components.cols() > 0)
+    file.tensors["genes.components"] = matrix_to_tensor(model.space.components);
+  Json config = {{"label", model.label}, {"sample", model.sample}, {"training", training}};
+  config.update(settings_of(model));
+  write_model(folder, kSampleModelFormat, config, file);
+}
+
+SampleModel load_sample_model(const Path& folder) {
+  SampleModel model;
+  read_model(folder, kSampleModelFormat, [&](const Json& config, TensorFile& file) {
+    CellSpace& space = model.space;
+    config.at("label").get_to(model.label);
+    config.at("sample").get_to(model.sample);
+    config.at("classes").get_to(model.classes.levels);
+    config.at("integer_classes").get_to(model.classes.integer_levels);
+    config.at("from_counts").get_to(space.statistics.from_counts);
+    config.at("spatial").get_to(space.spatial);
+    config.at("sharpness").get_to(model.readout.sharpness);
+    config.at("genes").get_to(model.genes.names);
+    config.at("gene_aliases").get_to(model.genes.aliases);
+    take_statistics(file, std::ssize(model.genes.names), space.statistics);
+    if (const int64_t components = config.at("components"); components > 0) {
+      space.components =
+          take_matrix<Features>(file.tensors, "genes.components", space.genes(), components);
+    }
+    if (file.metadata["config_checksum"] != checksum_of(model))
+      refuse("config.json was edited, or belongs to other weights");
+    const auto widths = space.block_widths();
+    const int64_t width = std::reduce(widths.begin(), widths.end());
+    const int64_t outputs = std::max<int64_t>(std::ssize(model.classes.levels), 1);
+    RidgeAverage& ridge = model.readout.ridge;
+    ridge.means = take_matrix<RowMajor>(file.tensors, "readout.means", 1, width);
+    ridge.slopes = take_matrix<RowMajor>(file.tensors, "readout.slopes", width, outputs);
+    ridge.intercepts = take_matrix<RowMajor>(file.tensors, "readout.intercepts", 1, outputs);
+  });
+  return model;
+}
+
+}  // namespace tissueformer

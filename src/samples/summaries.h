@@ -1,0 +1,66 @@
+#pragma once
+
+#include <Eigen/Core>
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "cells/tokenizer.h"
+#include "stats/logistic.h"
+
+namespace tissueformer {
+
+/// A tissue of one sample, with each cell's nearest others if it has positions.
+struct SampleTissue {
+  SampleTissue(Tissue cells, int32_t sample, bool spatial);
+
+  Tissue tissue;
+  int32_t sample;
+  int64_t neighbour_count = 0;
+  std::vector<int32_t> neighbours;
+};
+
+/// How cells become the few numbers whose moments describe a sample.
+struct CellSpace {
+  /// Panels up to this size keep their markers. Larger ones go to principal components.
+  static constexpr int64_t kMostMarkers = 64;
+
+  GeneStatistics statistics;
+  /// Selected genes x components; no columns if the markers are kept.
+  Features components;
+  bool spatial = false;
+
+  int64_t genes() const { return std::ranges::count(statistics.selected, 1); }
+  int64_t dimensions() const { return components.cols() > 0 ? components.cols() : genes(); }
+  /// Of the means, the correlations within cells and, if spatial, those between neighbours.
+  std::vector<int64_t> block_widths() const;
+};
+
+CellSpace fit_cell_space(std::span<const Tissue> tissues, bool spatial);
+
+/// Sums over the cells of one sample.
+class SampleSummary {
+ public:
+  explicit SampleSummary(const CellSpace& space);
+
+  void add(const SampleTissue& part);
+  int64_t cells() const { return cells_; }
+  /// The blocks side by side. What concerns a gene that the sample lacks is NaN.
+  Eigen::RowVectorXd features() const;
+
+ private:
+  const CellSpace* space_;
+  int64_t cells_ = 0;
+  /// 0 for each selected gene that all parts have, else NaN.
+  Eigen::RowVectorXd absent_;
+  Eigen::RowVectorXd gene_sums_;
+  /// Of the cells' points, and of their neighbours' means.
+  Eigen::RowVectorXd sums_;
+  Eigen::RowVectorXd near_sums_;
+  Eigen::RowVectorXd near_squares_;
+  Eigen::MatrixXd products_;
+  Eigen::MatrixXd near_products_;
+};
+
+}  // namespace tissueformer
