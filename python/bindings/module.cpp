@@ -124,6 +124,9 @@ nb::tuple run(const std::string& command, const std::string& options, const nb::
   } catch (const Interrupted&) {
     messages.raise_pending();
     throw;
+  } catch (const InputError& error) {
+    // It may quote a damaged file, and Python takes only UTF-8.
+    throw InputError(printable(error.what()));
   }
   messages.raise_pending();
   return nb::make_tuple(to_text(response.data), annotations.release());

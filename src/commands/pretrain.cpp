@@ -109,7 +109,7 @@ Response pretrain(const PretrainOptions& options, const Run& run) {
   std::string held_out;
   {
     Corpus corpus(dataset, model.vocabulary.ranking(model.config.most_tokens),
-                  plan.checkpoint_folder / "tokens");
+                  checkpoint_file(plan.checkpoint_folder, "tokens"));
     dataset.require_used_rows();
     held_out = hold_out(corpus, dataset.donors(), options.validation, plan);
     plan.schedule = {.steps = options.steps.value_or(

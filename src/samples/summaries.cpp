@@ -62,7 +62,8 @@ struct Scores {
   Eigen::RowVectorXd absent;
 };
 
-// Subspace iteration on a sample of cells. The components have unit variance.
+// Subspace iteration on a sample of cells. A component has unit variance if it stands far above
+// what noise alone would give, by Marchenko and Pastur's law, and next to none if it does not.
 Features principal_components(const GeneStatistics& statistics, std::span<const Tissue> tissues) {
   std::vector<Scores> parts;
   double cells = 0;
@@ -91,13 +92,11 @@ Features principal_components(const GeneStatistics& statistics, std::span<const 
   }
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXf> within(axes.transpose() *
                                                               covariance_times(axes));
-  return axes * within.eigenvectors().rightCols(kComponents) *
-         within.eigenvalues()
-             .tail(kComponents)
-             .cwiseMax(0.01F)
-             .cwiseSqrt()
-             .cwiseInverse()
-             .asDiagonal();
+  const auto noise =
+      static_cast<float>(std::pow(1 + std::sqrt(static_cast<double>(axes.rows()) / cells), 2));
+  const Eigen::ArrayXf variances = within.eigenvalues().tail(kComponents).cwiseMax(0.01F);
+  const Eigen::VectorXf scales = (1 - noise / variances).max(0.01F) * variances.rsqrt();
+  return axes * within.eigenvectors().rightCols(kComponents) * scales.asDiagonal();
 }
 
 }  // namespace

@@ -14,6 +14,7 @@
 
 #include <algorithm>
 
+#include "data/matrix.h"
 #include "runtime/console.h"
 #include "runtime/random.h"
 #include "runtime/threads.h"
@@ -26,9 +27,49 @@ constexpr size_t kSmallestLeaf = 2;
 // mlpack counts the root as a level.
 constexpr size_t kLevels = 16;
 
-using GrownTree =
-    mlpack::DecisionTree<mlpack::GiniGain, mlpack::BestBinaryNumericSplit,
-                         mlpack::AllCategoricalSplit, mlpack::MultipleRandomDimensionSelect>;
+constexpr size_t kSmallestParent = 5;
+
+// mlpack makes a leaf of a node in which the features that it drew are constant, and on sparse
+// data they often are. As in scikit-learn, these two count only the features that vary.
+thread_local size_t varying_features = 0;
+
+template <class Gain>
+struct CountingSplit : mlpack::BestBinaryNumericSplit<Gain> {
+  // NOLINTBEGIN(readability-identifier-naming, bugprone-derived-method-shadowing-base-method):
+  // mlpack names these
+  template <bool kWeighted, class Values, class... Rest>
+  static double SplitIfBetter(double best_gain, const Values& values, Rest&&... rest) {
+    const bool small = values.n_elem < kSmallestParent;
+    if (!small && values.min() == values.max()) return DBL_MAX;
+    ++varying_features;
+    return small ? DBL_MAX
+                 : mlpack::BestBinaryNumericSplit<Gain>::template SplitIfBetter<kWeighted>(
+                       best_gain, values, std::forward<Rest>(rest)...);
+  }
+};
+
+struct FeatureDraws {
+  size_t Begin() {
+    drawn = varying_features = 0;
+    return Next();
+  }
+  size_t Next() {
+    if (drawn == count || varying_features >= std::max<size_t>(count * 33 / 100, 1)) return End();
+    std::swap(order[drawn], order[drawn + random.below(static_cast<int64_t>(count - drawn))]);
+    return order[drawn++];
+  }
+  static size_t End() { return SIZE_MAX; }
+  size_t& Dimensions() { return count; }
+  // NOLINTEND(readability-identifier-naming, bugprone-derived-method-shadowing-base-method)
+
+  Random random = Random({});
+  Rows order = {};
+  size_t count = 0;
+  size_t drawn = 0;
+};
+
+using GrownTree = mlpack::DecisionTree<mlpack::GiniGain, CountingSplit, mlpack::AllCategoricalSplit,
+                                       FeatureDraws>;
 
 RandomForest::Tree flattened(const GrownTree& root) {
   RandomForest::Tree tree;
@@ -63,18 +104,23 @@ RandomForest::RandomForest(const Features& x, std::span<const int32_t> labels,
   parallel_each(kTrees, [&](int64_t number) {
     check_interrupt();
     Random random({seed, number});
-    arma::fmat sample(x.cols(), x.rows());
-    arma::Row<size_t> sample_labels(x.rows());
-    for (int64_t i = 0; i < x.rows(); ++i) {
-      const auto row =
-          std::ranges::lower_bound(weight_ends, random.uniform(0, total)) - weight_ends.begin();
-      std::copy_n(&x(row, 0), x.cols(), sample.colptr(i));
-      sample_labels[i] = labels[row];
+    std::vector<double> draws(x.rows());
+    for (int64_t i = 0; i < x.rows(); ++i)
+      ++draws[std::ranges::lower_bound(weight_ends, random.uniform(0, total)) -
+              weight_ends.begin()];
+    Rows rows = row_range(x.rows());
+    std::erase_if(rows, [&](int64_t row) { return draws[row] == 0; });
+    arma::fmat sample(x.cols(), rows.size());
+    arma::Row<size_t> sample_labels(rows.size());
+    arma::rowvec weights(rows.size());
+    for (size_t i = 0; i < rows.size(); ++i) {
+      std::copy_n(&x(rows[i], 0), x.cols(), sample.colptr(i));
+      sample_labels[i] = labels[rows[i]];
+      weights[i] = draws[rows[i]];
     }
-    mlpack::RandGen().seed(random.bits());
-    const mlpack::MultipleRandomDimensionSelect features(std::max<size_t>(x.cols() * 33 / 100, 1));
     trees_[number] = flattened(GrownTree(std::move(sample), std::move(sample_labels), classes_,
-                                         kSmallestLeaf, 1e-7, kLevels, features));
+                                         std::move(weights), kSmallestLeaf, 1e-7, kLevels,
+                                         FeatureDraws{random, row_range(x.cols())}));
   });
 }
 

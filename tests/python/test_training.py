@@ -127,7 +127,7 @@ def test_a_whole_transcriptome_is_narrowed_to_its_signal():
 def test_evaluation_scores_equal_scikit_learns(reference_files):
     cli("evaluate", *reference_files, *QUICK, "-o", "evaluation")
     table = pd.read_csv("evaluation/metrics.csv").set_index(["fold", "method"])
-    assert table.shape[0] == 3 * 4
+    assert table.shape[0] == 3 * 5
     scores = table.loc["s2", "accuracy"]
     assert scores["logistic_single_cell"] + 0.15 < scores["logistic_pseudobulk"]
     assert scores["logistic_multiscale"] > 0.9
