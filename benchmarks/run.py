@@ -11,7 +11,9 @@ import anndata
 import numpy as np
 import pandas as pd
 import tissueformer
+from experiments import cohorts, findings, forests, smoothing
 from measure import Timer, cli, sections, shared_data, simulated
+from pretraining import corpus, long_cells
 from reading import reading
 from scipy.spatial import KDTree
 
@@ -164,6 +166,12 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     streaming,
     paper,
     python,
+    findings,
+    forests,
+    smoothing,
+    cohorts,
+    long_cells,
+    corpus,
     reading,
     report,
 ]
