@@ -65,14 +65,18 @@ def forests(folder: Path) -> None:
             200, max_depth=15, max_features=0.33, min_samples_split=5, min_samples_leaf=2, n_jobs=-1
         )
         expected = forest.fit(x[0], data[0].obs["region"]).score(x[1], data[1].obs["region"])
-    print(f"{accuracy:.4f} in {ours.seconds:.1f} s; scikit-learn {expected:.4f} in {theirs.seconds:.1f} s")
+    print(
+        f"{accuracy:.4f} in {ours.seconds:.1f} s; scikit-learn {expected:.4f} in {theirs.seconds:.1f} s"
+    )
 
 
 def smoothing(folder: Path) -> None:
     for cells in 40_000, 400_000, 4_000_000:
         (brain,) = simulated(folder, 1, cells)
         for name in "map.png", "areas.geojson":
-            print(cells, name, cli("map", brain, "--color", "region", "--smooth", "-o", folder / name))
+            print(
+                cells, name, cli("map", brain, "--color", "region", "--smooth", "-o", folder / name)
+            )
 
 
 def cohorts(folder: Path) -> None:

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +30,19 @@ def measure(*words: object) -> Cost:
     command = [sys.executable, "-c", launcher, *map(str, words)]
     seconds, kilobytes = subprocess.check_output(command, text=True).split()
     return Cost(float(seconds), int(kilobytes) * 1024 / 1e9)
+
+
+def in_process(job: Callable[[], object]) -> Cost:
+    """The time of a call, and how far it raised this process's memory."""
+
+    def kilobytes(field: str) -> int:
+        return int(Path("/proc/self/status").read_text().split(field)[1].split()[0])
+
+    Path("/proc/self/clear_refs").write_text("5")
+    before = kilobytes("VmRSS:")
+    with Timer() as timer:
+        job()
+    return Cost(timer.seconds, (kilobytes("VmHWM:") - before) * 1024 / 1e9)
 
 
 def cli(*words: object) -> Cost:

@@ -16,6 +16,7 @@ from measure import Timer, cli, sections, shared_data, simulated
 from pretraining import corpus, long_cells
 from reading import reading
 from scipy.spatial import KDTree
+from scoring import bins, mixtures, scores, spatial_peers
 
 from report import report
 
@@ -172,6 +173,10 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     cohorts,
     long_cells,
     corpus,
+    scores,
+    spatial_peers,
+    mixtures,
+    bins,
     reading,
     report,
 ]

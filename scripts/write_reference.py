@@ -65,7 +65,7 @@ def option_table(options: list[dict[str, Any]]) -> str:
     for option in options:
         choices = ", ".join(f"`{choice}`" for choice in option["choices"])
         meaning = option["help"] + (f" One of {choices}." if choices else "")
-        unset = option["default"] is None or option["default"] is False
+        unset = option["default"] is None or option["type"] == "bool"
         lines.append(
             f"| `{spelling(option)}` | {meaning} | {'' if unset else f'`{option["default"]}`'} |"
         )
@@ -100,7 +100,7 @@ def contents() -> dict[Path, str]:
     shared = [
         option
         for index, option in enumerate(everything)
-        if option["form"] == "optional" and everything[:index].count(option) == 1
+        if option["form"] in ("optional", "negated") and everything[:index].count(option) == 1
     ]
     sections = [section(command, shared) for command in _signatures.COMMANDS]
     page = "\n".join([PAGE_HEADER, *sections, f"## Shared options\n\n{option_table(shared)}\n"])

@@ -15,7 +15,7 @@ add_library(dependencies INTERFACE)
 target_include_directories(dependencies SYSTEM INTERFACE ${CAIRO_INCLUDE} ${MLPACK_INCLUDE})
 target_compile_definitions(dependencies INTERFACE TISSUEFORMER_HDF5_PLUGINS="${HDF5_PLUGINS}")
 target_link_libraries(dependencies INTERFACE
-  libtorch DNNL::dnnl hwy::hwy mimalloc OpenMP::OpenMP_CXX HighFive::HighFive nanoflann::nanoflann
+  libtorch DNNL::dnnl hwy::hwy hwy::hwy_contrib mimalloc OpenMP::OpenMP_CXX HighFive::HighFive nanoflann::nanoflann
   libdeflate::libdeflate_shared OpenSSL::Crypto PNG::PNG ${CAIRO_LIBRARY} ${FORMAT_LIBRARIES}
   CURL::libcurl ${SVM_LIBRARY} ${CMAKE_DL_LIBS})
 
@@ -26,18 +26,27 @@ add_library(options OBJECT ${option_sources})
 target_include_directories(options SYSTEM PRIVATE ${TOML_INCLUDE})
 target_link_libraries(options PUBLIC settings)
 
-function(embed variable)
-  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/report/web/)
+function(embed variable folder)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
   foreach(path ${ARGN})
     file(READ ${path} content)
     string(APPEND all "\n${content}")
   endforeach()
   set(${variable} "${all}" PARENT_SCOPE)
+  string(LENGTH "${all}" size)
+  set(${variable}_SIZE ${size} PARENT_SCOPE)
 endfunction()
-embed(REPORT_STYLE report.css)
-embed(REPORT_SCRIPT dom.js map.js charts.js page.js)
+embed(REPORT_STYLE report/web report.css)
+embed(REPORT_SCRIPT report/web dom.js map.js charts.js page.js)
 configure_file(report/web_assets.h.in report/web_assets.h @ONLY)
+foreach(file hallmark_human.gmt hallmark_mouse.gmt progeny_human.gmt progeny_mouse.gmt
+    ids_human.tsv ids_mouse.tsv)
+  cmake_path(GET file STEM name)
+  string(TOUPPER ${name} name)
+  embed(${name} pathways/builtin ${file})
+endforeach()
+configure_file(pathways/builtin_text.h.in pathways/builtin_text.h @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER sources EXCLUDE REGEX "^cli/")

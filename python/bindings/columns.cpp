@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "report/markup.h"
 #include "runtime/error.h"
 
 namespace tissueformer::python {
@@ -67,7 +68,15 @@ nb::tuple to_python(Column column) {
       },
       column.values);
   return nb::make_tuple(values, column.codes ? to_numpy(std::move(*column.codes)) : nb::none(),
-                        column.ordered, nb::none());
+                        column.ordered,
+                        column.missing.empty() ? nb::none() : to_numpy(std::move(column.missing)));
+}
+
+nb::dict to_python(Table table) {
+  nb::dict columns;
+  for (auto& [name, column] : table)
+    columns[nb::cast(printable(name))] = to_python(std::move(column));
+  return columns;
 }
 
 }  // namespace tissueformer::python

@@ -22,6 +22,7 @@ Column column_from(nb::handle parts);
 /// From a list of (name, column).
 Table table_from(nb::handle columns);
 nb::tuple to_python(Column column);
+nb::dict to_python(Table table);
 
 /// A one-dimensional array that takes over the vector's memory.
 template <class T>

@@ -70,6 +70,11 @@ class HeldAnnotations final : public Annotations {
     obsm_[key].assign(rows_ * columns.size(), std::numeric_limits<float>::quiet_NaN());
   }
 
+  void add_table(const std::string& key, const Names& columns) override {
+    add_array(key, columns);
+    table_columns_[key] = columns;
+  }
+
   void write_rows(const std::string& key, std::span<const int64_t> rows,
                   std::span<const float> values) override {
     std::vector<float>& array = obsm_.at(key);
@@ -81,24 +86,24 @@ class HeldAnnotations final : public Annotations {
   void commit(const Json& uns) override { uns_ = uns; }
 
   nb::tuple release() {
-    nb::dict obs;
     nb::dict obsm;
-    for (auto& [key, column] : obs_) obs[key.c_str()] = to_python(std::move(column));
-    for (auto& [key, array] : obsm_) obsm[key.c_str()] = to_numpy(std::move(array));
-    return nb::make_tuple(obs, obsm, to_text(uns_));
+    for (auto& [key, array] : obsm_)
+      obsm[key.c_str()] = nb::make_tuple(to_numpy(std::move(array)), table_columns_[key]);
+    return nb::make_tuple(to_python(std::move(obs_)), obsm, to_text(uns_));
   }
 
  private:
   int64_t rows_;
   Table obs_;
   std::map<std::string, std::vector<float>> obsm_;
+  std::map<std::string, Names> table_columns_;
   Json uns_ = Json::object();
 };
 
 nb::tuple run(const std::string& command, const std::string& options, const nb::list& inputs,
               const nb::list& objects, nb::handle console) {
   PythonConsole messages(console);
-  Request request{command, Json::parse(options), {}, {}, &messages};
+  Request request{command, Json::parse(options), {}, {}, &messages, nullptr, true};
   for (const nb::handle object : objects) {
     const auto source = wrap_source(object);
     request.objects[source->name()] = source;
@@ -129,7 +134,8 @@ nb::tuple run(const std::string& command, const std::string& options, const nb::
     throw InputError(printable(error.what()));
   }
   messages.raise_pending();
-  return nb::make_tuple(to_text(response.data), annotations.release());
+  return nb::make_tuple(to_text(response.data), to_python(std::move(response.table)),
+                        annotations.release());
 }
 
 // What `map` would draw, for matplotlib to draw instead.

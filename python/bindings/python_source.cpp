@@ -29,7 +29,7 @@ class PythonSource final : public Source {
   Column obs(const std::string& key) const override { return ask(column_from, "obs", key); }
   Names obsm_keys() const override { return ask(to_texts, "obsm_keys"); }
   Table obsm(const std::string& key) const override { return ask(table_from, "obsm", key); }
-  Names uns_texts(const std::string& key) const override { return ask(to_texts, "uns_texts", key); }
+  Json uns(const std::string& key) const override { return ask(to_json, "uns", key); }
 
   Matrix matrix(const std::string& key, std::span<const int64_t> rows) const override {
     if (!whole_matrices_.contains(key)) {
@@ -73,6 +73,7 @@ class PythonSource final : public Source {
   }
 
   static Names to_texts(nb::handle list) { return nb::cast<Names>(list); }
+  static Json to_json(nb::handle text) { return Json::parse(nb::cast<std::string>(text)); }
 
   template <class Result, class... Arguments>
   Result ask(Result (*convert)(nb::handle), const char* method,

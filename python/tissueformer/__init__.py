@@ -1,4 +1,4 @@
-"""Label tissue regions from spatial transcriptomics.
+"""Label tissue and score pathways from spatial transcriptomics.
 
 The functions are the commands of the ``tissueformer`` program, with the same options::
 
@@ -15,6 +15,12 @@ from ._core import VERSION as __version__
 from ._core import InputError
 from ._model import Model
 from ._verbs import (
+    score,
+    communicate,
+    deconvolve,
+    moran,
+    compare,
+    context,
     convert,
     embed,
     evaluate,
@@ -32,6 +38,12 @@ __all__ = [
     "Model",
     "__version__",
     "convert",
+    "score",
+    "communicate",
+    "deconvolve",
+    "moran",
+    "compare",
+    "context",
     "embed",
     "evaluate",
     "inspect",

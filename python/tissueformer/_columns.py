@@ -32,8 +32,10 @@ def from_pandas(data: Any) -> Column:
     return Column([str(value) for value in series.tolist()], missing=missing)
 
 
-def to_pandas(column: Column, rows: slice) -> Any:
-    values, codes, ordered, _ = column
+def to_pandas(column: Column, rows: slice = slice(None)) -> Any:
+    values, codes, ordered, missing = column
+    if missing is not None:
+        return pd.Series(values[rows]).mask(missing[rows].astype(bool)).array
     if codes is None:
         return values[rows]
     return pd.Categorical.from_codes(codes[rows], values, ordered=ordered)

@@ -19,7 +19,9 @@ def run(
     objects: list[AnnDataSource],
     console: Console,
     /,
-) -> tuple[str, tuple[dict[str, Column], dict[str, NDArray[Any]], str]]: ...
+) -> tuple[
+    str, dict[str, Column], tuple[dict[str, Column], dict[str, tuple[NDArray[Any], list[str]]], str]
+]: ...
 def map_data(
     source: AnnDataSource, options: str, /
 ) -> tuple[

@@ -54,7 +54,10 @@ def _library_input(item: Any, name: str, spool: Path | None) -> str | AnnDataSou
 
 
 def _annotate(
-    objects: list[AnnData], obs: dict[str, Column], obsm: dict[str, NDArray[Any]], uns: str
+    objects: list[AnnData],
+    obs: dict[str, Column],
+    obsm: dict[str, tuple[NDArray[Any], list[str]]],
+    uns: str,
 ) -> None:
     total = sum(adata.n_obs for adata in objects)
     first = 0
@@ -66,12 +69,15 @@ def _annotate(
             adata._init_as_actual(adata.to_memory() if adata.isbacked else adata.copy())
         for key, column in obs.items():
             adata.obs[key] = to_pandas(column, rows)
-        for key, array in obsm.items():
-            adata.obsm[key] = array.reshape(total, -1)[rows]
+        for key, (array, columns) in obsm.items():
+            own = array.reshape(total, -1)[rows]
+            adata.obsm[key] = (
+                pd.DataFrame(own, adata.obs_names, columns, copy=False) if columns else own
+            )
         adata.uns.update(json.loads(uns))
 
 
-def _result(command: str, data: dict[str, Any], output: Any) -> Any:
+def _result(command: str, data: dict[str, Any], columns: dict[str, Column], output: Any) -> Any:
     match command:
         case "inspect":
             return data
@@ -81,25 +87,40 @@ def _result(command: str, data: dict[str, Any], output: Any) -> Any:
             return Model(data["output"])
         case "convert" | "map":
             return Path(output)
-    if "table" not in data:
+    if not columns:
         return None
-    table = pd.DataFrame(data.pop("table"))
+    table = pd.DataFrame({name: to_pandas(column) for name, column in columns.items()})
     table.attrs.update(data)
     return table
 
 
+def _lend_objects(command: str, options: dict[str, Any], scratch: Path) -> list[AnnDataSource]:
+    """Gives names to the AnnData objects and DataFrames among the options, in their place."""
+    objects: list[AnnDataSource] = []
+    for option in _signatures.COMMANDS[command]["options"]:
+        key = option["name"]
+        if option["value_name"] not in ("INPUT", "TABLE") or options.get(key) is None:
+            continue
+        names = []
+        for number, item in enumerate(_listed(options[key]), 1):
+            if isinstance(item, pd.DataFrame):
+                names.append(str(scratch / f"{key}{number}.csv"))
+                item.to_csv(names[-1], index=item.index.dtype.kind != "i")
+            elif isinstance(lent := _library_input(item, f"{key}{number}", None), str):
+                names.append(lent)
+            else:
+                names.append(lent.name)
+                objects.append(lent)
+        options[key] = names[0] if len(names) == 1 else names
+    return objects
+
+
 def _call(command: str, options: dict[str, Any]) -> Any:
     items = _listed(options.pop("data", []))
-    queries = [
-        _library_input(item, f"query{number}", None)
-        for number, item in enumerate(_listed(options.get("query")), 1)
-    ]
-    objects = [query for query in queries if isinstance(query, AnnDataSource)]
-    if queries:
-        options["query"] = [query if isinstance(query, str) else query.name for query in queries]
     with ExitStack() as cleanup:
         scratch = Path(tempfile.mkdtemp(prefix="tissueformer-"))
         cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
+        objects = _lend_objects(command, options, scratch)
         output = options.get("output")
         is_temporary = output is None and command in _signatures.TEMPORARY_OUTPUT
         if is_temporary:
@@ -109,12 +130,12 @@ def _call(command: str, options: dict[str, Any]) -> Any:
             _library_input(item, "adata" if len(items) == 1 else f"adata{number}", spool)
             for number, item in enumerate(items, 1)
         ]
-        text, (obs, obsm, uns) = _core.run(
+        text, table, (obs, obsm, uns) = _core.run(
             command, encode_options(options), inputs, objects, Console()
         )
         if obs or obsm:
             _annotate(items, obs, obsm, uns)
-        result = _result(command, json.loads(text), output)
+        result = _result(command, json.loads(text), table, output)
         if is_temporary and isinstance(result, Model):
             weakref.finalize(result, cleanup.pop_all().close)
         return result

@@ -9,6 +9,8 @@ from . import _core
 
 COMMANDS: dict[str, dict[str, Any]] = {spec["name"]: spec for spec in json.loads(_core.reference())}
 
+_IN_PLACE = ("None", "Without ``output``, the results are added to the AnnData objects.")
+
 # The type and meaning of what each function returns.
 RESULTS = {
     "inspect": ("dict[str, Any]", "What ``inspect --json`` prints."),
@@ -24,11 +26,17 @@ RESULTS = {
     "map": ("Path", "The file."),
     "profile": ("DataFrame", "The rows of ``profile.csv``. Without ``output`` no file is kept."),
     "pretrain": ("Model", "The model. Without ``output`` its folder is temporary."),
-    "embed": ("None", "Without ``output``, the results are added to the AnnData objects."),
+    "embed": _IN_PLACE,
+    "score": _IN_PLACE,
+    "communicate": _IN_PLACE,
+    "deconvolve": _IN_PLACE,
+    "moran": ("DataFrame", "A row for each section and gene or score."),
+    "compare": ("DataFrame", "The rows of ``comparison.csv``. Without ``output`` no file is kept."),
+    "context": ("DataFrame", "The rows of ``context.csv``. Without ``output`` no file is kept."),
 }
 
 # These return their result, so they need no output.
-TEMPORARY_OUTPUT = ("train", "evaluate", "profile", "pretrain")
+TEMPORARY_OUTPUT = ("train", "evaluate", "profile", "pretrain", "compare", "context")
 
 _INPUTS = {
     "one": ("Input", "An AnnData object or a path."),
@@ -40,7 +48,10 @@ def _type_of(option: dict[str, Any]) -> str:
     if option["form"] == "value_optional":
         return "bool | StrPath"
     if option["value_name"] == "INPUT":
-        return _INPUTS["many"][0]
+        return _INPUTS["many" if option["type"] == "list" else "one"][0]
+    if option["value_name"] == "TABLE":
+        one = "StrPath | DataFrame"
+        return f"{one} | Sequence[{one}]" if option["type"] == "list" else one
     if option["value_name"] in ("FILE", "DIR", "MODEL"):
         return "StrPath | Sequence[StrPath]" if option["type"] == "list" else "StrPath"
     if option["type"] == "ints":

@@ -1,5 +1,8 @@
 """Shows an AnnData object to the library, lending it the matrix's memory."""
 
+import json
+import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -20,6 +23,17 @@ def _table(frame: Any) -> Table:
 def _native(array: NDArray[Any]) -> NDArray[Any]:
     kind = np.float32 if array.dtype == np.float16 else array.dtype.newbyteorder("=")
     return np.ascontiguousarray(array, dtype=kind)
+
+
+def _plain(entry: Any) -> Any:
+    if isinstance(entry, Mapping):
+        return {str(key): _plain(value) for key, value in entry.items()}
+    if isinstance(entry, np.ndarray | np.generic):
+        return _plain(entry.tolist()) if entry.ndim <= 1 else None
+    if isinstance(entry, list | tuple):
+        return [_plain(item) for item in entry]
+    is_number = isinstance(entry, int | float) and math.isfinite(entry)
+    return entry if is_number or isinstance(entry, str) else None
 
 
 class AnnDataSource:
@@ -84,6 +98,5 @@ class AnnDataSource:
         is_table = isinstance(entry, pd.DataFrame | np.ndarray) and entry.ndim == 2
         return _table(pd.DataFrame(entry, copy=False)) if is_table else []
 
-    def uns_texts(self, key: str) -> list[str]:
-        entry = self._adata.uns.get(key)
-        return [str(item) for item in entry] if isinstance(entry, list | np.ndarray) else []
+    def uns(self, key: str) -> str:
+        return json.dumps(_plain(self._adata.uns.get(key)))

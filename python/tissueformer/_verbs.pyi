@@ -56,9 +56,12 @@ def inspect(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of GeoJSON polygons' pixels, when positions are in microns.
+        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
+        positions themselves for --bin-um.
     bin_um
-        Which of Visium HD's bins to read, by their width in microns. Default: 8.
+        The width of bins in microns: which of Visium HD's to read (default: 8) and, when
+        scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
+        0 pools none).
     rows
         What the rows of a count table are.
     coords
@@ -113,9 +116,12 @@ def convert(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of GeoJSON polygons' pixels, when positions are in microns.
+        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
+        positions themselves for --bin-um.
     bin_um
-        Which of Visium HD's bins to read, by their width in microns. Default: 8.
+        The width of bins in microns: which of Visium HD's to read (default: 8) and, when
+        scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
+        0 pools none).
     rows
         What the rows of a count table are.
     coords
@@ -284,9 +290,12 @@ def train(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of GeoJSON polygons' pixels, when positions are in microns.
+        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
+        positions themselves for --bin-um.
     bin_um
-        Which of Visium HD's bins to read, by their width in microns. Default: 8.
+        The width of bins in microns: which of Visium HD's to read (default: 8) and, when
+        scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
+        0 pools none).
     rows
         What the rows of a count table are.
     coords
@@ -377,9 +386,12 @@ def predict(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of GeoJSON polygons' pixels, when positions are in microns.
+        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
+        positions themselves for --bin-um.
     bin_um
-        Which of Visium HD's bins to read, by their width in microns. Default: 8.
+        The width of bins in microns: which of Visium HD's to read (default: 8) and, when
+        scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
+        0 pools none).
     rows
         What the rows of a count table are.
     coords
@@ -554,9 +566,12 @@ def evaluate(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of GeoJSON polygons' pixels, when positions are in microns.
+        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
+        positions themselves for --bin-um.
     bin_um
-        Which of Visium HD's bins to read, by their width in microns. Default: 8.
+        The width of bins in microns: which of Visium HD's to read (default: 8) and, when
+        scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
+        0 pools none).
     rows
         What the rows of a count table are.
     coords
@@ -670,9 +685,12 @@ def map(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of GeoJSON polygons' pixels, when positions are in microns.
+        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
+        positions themselves for --bin-um.
     bin_um
-        Which of Visium HD's bins to read, by their width in microns. Default: 8.
+        The width of bins in microns: which of Visium HD's to read (default: 8) and, when
+        scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
+        0 pools none).
     rows
         What the rows of a count table are.
     coords
@@ -788,9 +806,12 @@ def profile(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of GeoJSON polygons' pixels, when positions are in microns.
+        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
+        positions themselves for --bin-um.
     bin_um
-        Which of Visium HD's bins to read, by their width in microns. Default: 8.
+        The width of bins in microns: which of Visium HD's to read (default: 8) and, when
+        scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
+        0 pools none).
     rows
         What the rows of a count table are.
     coords
@@ -904,9 +925,12 @@ def pretrain(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of GeoJSON polygons' pixels, when positions are in microns.
+        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
+        positions themselves for --bin-um.
     bin_um
-        Which of Visium HD's bins to read, by their width in microns. Default: 8.
+        The width of bins in microns: which of Visium HD's to read (default: 8) and, when
+        scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
+        0 pools none).
     rows
         What the rows of a count table are.
     coords
@@ -1003,9 +1027,12 @@ def embed(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of GeoJSON polygons' pixels, when positions are in microns.
+        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
+        positions themselves for --bin-um.
     bin_um
-        Which of Visium HD's bins to read, by their width in microns. Default: 8.
+        The width of bins in microns: which of Visium HD's to read (default: 8) and, when
+        scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
+        0 pools none).
     rows
         What the rows of a count table are.
     coords
@@ -1035,4 +1062,611 @@ def embed(
     -------
     None
         Without ``output``, the results are added to the AnnData objects.
+    """
+
+def score(
+    data: Input | Sequence[Input],
+    *,
+    output: StrPath | None = None,
+    sets: StrPath | DataFrame | Sequence[StrPath | DataFrame] | None = None,
+    method: str | Sequence[str] | None = None,
+    like: Input | None = None,
+    min_set_size: int = 5,
+    permutations: int = 1000,
+    report: bool | StrPath | None = None,
+    seed: int = 0,
+    qc: bool = True,
+    min_counts: int | None = None,
+    min_genes: int | None = None,
+    max_mito: float | None = None,
+    species: Literal["auto", "human", "mouse"] = "auto",
+    layer: str = "X",
+    value_scale: Literal[
+        "auto", "counts", "linear", "log", "log2", "log10", "sqrt", "scaled"
+    ] = "auto",
+    exclude_genes: str | Sequence[str] | None = None,
+    gene_map: StrPath | None = None,
+    obs: StrPath | Sequence[StrPath] | None = None,
+    regions: StrPath | Sequence[StrPath] | None = None,
+    um_per_px: float | None = None,
+    bin_um: float | None = None,
+    rows: Literal["auto", "cells", "genes"] = "auto",
+    coords: str = "spatial",
+    section: str | None = None,
+    donor: str | None = None,
+    subset: str | Sequence[str] | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    config: StrPath | None = None,
+) -> None:
+    """Score pathways or transcription factors in each spot.
+
+    Parameters
+    ----------
+    data
+        AnnData objects or paths: one, or a list.
+    output
+        The .h5ad or .csv file to write.
+    sets
+        hallmark, progeny, a GMT file, or a table of source, target and weight. Several may be
+        listed. Default: hallmark.
+    method
+        Any of module, mean, ulm, mlm, aucell, gsea and consensus. Default: module for
+        unweighted sets, mlm for PROGENy, and else ulm.
+    like
+        Scored data whose gene universe, controls and QC to use, so that the scores can be
+        compared.
+    min_set_size
+        Leave out sets with fewer genes in the data.
+    permutations
+        For gsea. With 0 it gives the plain enrichment score.
+    report
+        Also write an HTML report. Without a name, it goes beside the output.
+    seed
+        The seed of all random draws.
+    qc
+        Whether to leave out poor spots. --no-qc keeps all that have any counts.
+    min_counts
+        The counts that a spot needs. Default: 500, or at most 10 for panels and small bins, or
+        100 for pooled ones.
+    min_genes
+        The genes that a spot must detect. Default: 200, or at most 5 for panels and bins.
+    max_mito
+        The largest share of mitochondrial counts. Default: 0.15, or 1 for panels and small
+        bins.
+    species
+        Of the data; auto judges by the genes' names.
+    layer
+        The matrix: X, raw or a layer.
+    value_scale
+        What was done to the values. Logs are of 1 + x; scaled values are used as they are.
+    exclude_genes
+        Genes to leave out, separated by commas.
+    gene_map
+        A table of two columns that renames genes, such as to their orthologues.
+    obs
+        A table whose columns are joined to the cells by id. Give it once, or once for each
+        input.
+    regions
+        GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
+        for each input.
+    um_per_px
+        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
+        positions themselves for --bin-um.
+    bin_um
+        The width of bins in microns: which of Visium HD's to read (default: 8) and, when
+        scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
+        0 pools none).
+    rows
+        What the rows of a count table are.
+    coords
+        Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0].
+    section
+        Neighbours never cross its values; none pools each input, donor by donor. Default: the
+        first column named for a library, section, slice, slide, core or sample.
+    donor
+        No split divides its values while there are enough of them; none ignores donors.
+        Default: the first column named for a donor, patient, animal, mouse or brain.
+    subset
+        Use only cells with these values. May be repeated.
+    threads
+        Threads to use. Default: all cores.
+    quiet
+        Print only warnings and errors.
+    config
+        A TOML file of options. Options given directly override it.
+
+    Returns
+    -------
+    None
+        Without ``output``, the results are added to the AnnData objects.
+    """
+
+def communicate(
+    data: Input | Sequence[Input],
+    *,
+    output: StrPath | None = None,
+    pairs: StrPath | DataFrame,
+    bandwidth: float | None = None,
+    include_self: bool = False,
+    min_share: float = 0.05,
+    permutations: int = 0,
+    report: bool | StrPath | None = None,
+    seed: int = 0,
+    qc: bool = True,
+    min_counts: int | None = None,
+    min_genes: int | None = None,
+    max_mito: float | None = None,
+    species: Literal["auto", "human", "mouse"] = "auto",
+    layer: str = "X",
+    value_scale: Literal[
+        "auto", "counts", "linear", "log", "log2", "log10", "sqrt", "scaled"
+    ] = "auto",
+    exclude_genes: str | Sequence[str] | None = None,
+    gene_map: StrPath | None = None,
+    obs: StrPath | Sequence[StrPath] | None = None,
+    regions: StrPath | Sequence[StrPath] | None = None,
+    um_per_px: float | None = None,
+    bin_um: float | None = None,
+    rows: Literal["auto", "cells", "genes"] = "auto",
+    coords: str = "spatial",
+    section: str | None = None,
+    donor: str | None = None,
+    subset: str | Sequence[str] | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    config: StrPath | None = None,
+) -> None:
+    """Score ligands and receptors around each spot.
+
+    Parameters
+    ----------
+    data
+        AnnData objects or paths: one, or a list.
+    output
+        The .h5ad or .csv file to write.
+    pairs
+        Columns ligand and receptor, with a complex's subunits as A_B; or an export from
+        OmniPath.
+    bandwidth
+        Of the Gaussian over neighbours, in the positions' unit. Default: about the spots'
+        spacing.
+    include_self
+        Count a spot among its own neighbours.
+    min_share
+        The share of spots that must detect each partner.
+    permutations
+        For p-values; 0 gives none.
+    report
+        Also write an HTML report. Without a name, it goes beside the output.
+    seed
+        The seed of all random draws.
+    qc
+        Whether to leave out poor spots. --no-qc keeps all that have any counts.
+    min_counts
+        The counts that a spot needs. Default: 500, or at most 10 for panels and small bins, or
+        100 for pooled ones.
+    min_genes
+        The genes that a spot must detect. Default: 200, or at most 5 for panels and bins.
+    max_mito
+        The largest share of mitochondrial counts. Default: 0.15, or 1 for panels and small
+        bins.
+    species
+        Of the data; auto judges by the genes' names.
+    layer
+        The matrix: X, raw or a layer.
+    value_scale
+        What was done to the values. Logs are of 1 + x; scaled values are used as they are.
+    exclude_genes
+        Genes to leave out, separated by commas.
+    gene_map
+        A table of two columns that renames genes, such as to their orthologues.
+    obs
+        A table whose columns are joined to the cells by id. Give it once, or once for each
+        input.
+    regions
+        GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
+        for each input.
+    um_per_px
+        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
+        positions themselves for --bin-um.
+    bin_um
+        The width of bins in microns: which of Visium HD's to read (default: 8) and, when
+        scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
+        0 pools none).
+    rows
+        What the rows of a count table are.
+    coords
+        Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0].
+    section
+        Neighbours never cross its values; none pools each input, donor by donor. Default: the
+        first column named for a library, section, slice, slide, core or sample.
+    donor
+        No split divides its values while there are enough of them; none ignores donors.
+        Default: the first column named for a donor, patient, animal, mouse or brain.
+    subset
+        Use only cells with these values. May be repeated.
+    threads
+        Threads to use. Default: all cores.
+    quiet
+        Print only warnings and errors.
+    config
+        A TOML file of options. Options given directly override it.
+
+    Returns
+    -------
+    None
+        Without ``output``, the results are added to the AnnData objects.
+    """
+
+def deconvolve(
+    data: Input | Sequence[Input],
+    *,
+    output: StrPath | None = None,
+    reference: Input | Sequence[Input] | None = None,
+    cell_type: str | None = None,
+    reference_layer: str = "X",
+    profiles: StrPath | DataFrame | None = None,
+    report: bool | StrPath | None = None,
+    seed: int = 0,
+    qc: bool = True,
+    min_counts: int | None = None,
+    min_genes: int | None = None,
+    max_mito: float | None = None,
+    species: Literal["auto", "human", "mouse"] = "auto",
+    layer: str = "X",
+    value_scale: Literal[
+        "auto", "counts", "linear", "log", "log2", "log10", "sqrt", "scaled"
+    ] = "auto",
+    exclude_genes: str | Sequence[str] | None = None,
+    gene_map: StrPath | None = None,
+    obs: StrPath | Sequence[StrPath] | None = None,
+    regions: StrPath | Sequence[StrPath] | None = None,
+    um_per_px: float | None = None,
+    bin_um: float | None = None,
+    rows: Literal["auto", "cells", "genes"] = "auto",
+    coords: str = "spatial",
+    section: str | None = None,
+    donor: str | None = None,
+    subset: str | Sequence[str] | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    config: StrPath | None = None,
+) -> None:
+    """Estimate the cell types in each spot.
+
+    Parameters
+    ----------
+    data
+        AnnData objects or paths: one, or a list.
+    output
+        The .h5ad or .csv file to write.
+    reference
+        Single cells with their types. May be repeated.
+    cell_type
+        The reference's column of types.
+    reference_layer
+        The reference's matrix of counts.
+    profiles
+        In place of a reference, each type's mean expression, as genes by types.
+    report
+        Also write an HTML report. Without a name, it goes beside the output.
+    seed
+        The seed of all random draws.
+    qc
+        Whether to leave out poor spots. --no-qc keeps all that have any counts.
+    min_counts
+        The counts that a spot needs. Default: 500, or at most 10 for panels and small bins, or
+        100 for pooled ones.
+    min_genes
+        The genes that a spot must detect. Default: 200, or at most 5 for panels and bins.
+    max_mito
+        The largest share of mitochondrial counts. Default: 0.15, or 1 for panels and small
+        bins.
+    species
+        Of the data; auto judges by the genes' names.
+    layer
+        The matrix: X, raw or a layer.
+    value_scale
+        What was done to the values. Logs are of 1 + x; scaled values are used as they are.
+    exclude_genes
+        Genes to leave out, separated by commas.
+    gene_map
+        A table of two columns that renames genes, such as to their orthologues.
+    obs
+        A table whose columns are joined to the cells by id. Give it once, or once for each
+        input.
+    regions
+        GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
+        for each input.
+    um_per_px
+        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
+        positions themselves for --bin-um.
+    bin_um
+        The width of bins in microns: which of Visium HD's to read (default: 8) and, when
+        scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
+        0 pools none).
+    rows
+        What the rows of a count table are.
+    coords
+        Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0].
+    section
+        Neighbours never cross its values; none pools each input, donor by donor. Default: the
+        first column named for a library, section, slice, slide, core or sample.
+    donor
+        No split divides its values while there are enough of them; none ignores donors.
+        Default: the first column named for a donor, patient, animal, mouse or brain.
+    subset
+        Use only cells with these values. May be repeated.
+    threads
+        Threads to use. Default: all cores.
+    quiet
+        Print only warnings and errors.
+    config
+        A TOML file of options. Options given directly override it.
+
+    Returns
+    -------
+    None
+        Without ``output``, the results are added to the AnnData objects.
+    """
+
+def moran(
+    data: Input | Sequence[Input],
+    *,
+    output: StrPath | None = None,
+    genes: str | Sequence[str] | None = None,
+    table: str | None = None,
+    neighbours: int = 6,
+    grid: bool = False,
+    qc: bool = True,
+    min_counts: int | None = None,
+    min_genes: int | None = None,
+    max_mito: float | None = None,
+    species: Literal["auto", "human", "mouse"] = "auto",
+    layer: str = "X",
+    value_scale: Literal[
+        "auto", "counts", "linear", "log", "log2", "log10", "sqrt", "scaled"
+    ] = "auto",
+    exclude_genes: str | Sequence[str] | None = None,
+    gene_map: StrPath | None = None,
+    obs: StrPath | Sequence[StrPath] | None = None,
+    regions: StrPath | Sequence[StrPath] | None = None,
+    um_per_px: float | None = None,
+    bin_um: float | None = None,
+    rows: Literal["auto", "cells", "genes"] = "auto",
+    coords: str = "spatial",
+    section: str | None = None,
+    donor: str | None = None,
+    subset: str | Sequence[str] | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    config: StrPath | None = None,
+) -> DataFrame:
+    """Test genes or scores for spatial patterns.
+
+    Parameters
+    ----------
+    data
+        AnnData objects or paths: one, or a list.
+    output
+        The .csv file to write.
+    genes
+        The genes to test. Default: all.
+    table
+        Test the columns of this obsm table in place of genes.
+    neighbours
+        The nearest spots that count.
+    grid
+        Spots lie on a lattice: count only neighbours that touch.
+    qc
+        Whether to leave out poor spots. --no-qc keeps all that have any counts.
+    min_counts
+        The counts that a spot needs. Default: 500, or at most 10 for panels and small bins, or
+        100 for pooled ones.
+    min_genes
+        The genes that a spot must detect. Default: 200, or at most 5 for panels and bins.
+    max_mito
+        The largest share of mitochondrial counts. Default: 0.15, or 1 for panels and small
+        bins.
+    species
+        Of the data; auto judges by the genes' names.
+    layer
+        The matrix: X, raw or a layer.
+    value_scale
+        What was done to the values. Logs are of 1 + x; scaled values are used as they are.
+    exclude_genes
+        Genes to leave out, separated by commas.
+    gene_map
+        A table of two columns that renames genes, such as to their orthologues.
+    obs
+        A table whose columns are joined to the cells by id. Give it once, or once for each
+        input.
+    regions
+        GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
+        for each input.
+    um_per_px
+        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
+        positions themselves for --bin-um.
+    bin_um
+        The width of bins in microns: which of Visium HD's to read (default: 8) and, when
+        scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
+        0 pools none).
+    rows
+        What the rows of a count table are.
+    coords
+        Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0].
+    section
+        Neighbours never cross its values; none pools each input, donor by donor. Default: the
+        first column named for a library, section, slice, slide, core or sample.
+    donor
+        No split divides its values while there are enough of them; none ignores donors.
+        Default: the first column named for a donor, patient, animal, mouse or brain.
+    subset
+        Use only cells with these values. May be repeated.
+    threads
+        Threads to use. Default: all cores.
+    quiet
+        Print only warnings and errors.
+    config
+        A TOML file of options. Options given directly override it.
+
+    Returns
+    -------
+    DataFrame
+        A row for each section and gene or score.
+    """
+
+def compare(
+    data: Input | Sequence[Input],
+    *,
+    by: str,
+    output: StrPath | None = None,
+    baseline: str | None = None,
+    table: str | Sequence[str] | None = None,
+    label: str | None = None,
+    obs: StrPath | Sequence[StrPath] | None = None,
+    regions: StrPath | Sequence[StrPath] | None = None,
+    um_per_px: float | None = None,
+    bin_um: float | None = None,
+    rows: Literal["auto", "cells", "genes"] = "auto",
+    coords: str = "spatial",
+    section: str | None = None,
+    donor: str | None = None,
+    subset: str | Sequence[str] | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    config: StrPath | None = None,
+) -> DataFrame:
+    """Test scores or shares of regions between conditions, donor by donor.
+
+    Parameters
+    ----------
+    data
+        AnnData objects or paths: one, or a list.
+    by
+        The conditions.
+    output
+        The folder for comparison.csv and report.html.
+    baseline
+        The condition that the others are compared with. Default: the first.
+    table
+        The obsm tables to compare. Default: all scores and proportions, unless --label is
+        given.
+    label
+        Compare the shares of these regions or cell types.
+    obs
+        A table whose columns are joined to the cells by id. Give it once, or once for each
+        input.
+    regions
+        GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
+        for each input.
+    um_per_px
+        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
+        positions themselves for --bin-um.
+    bin_um
+        The width of bins in microns: which of Visium HD's to read (default: 8) and, when
+        scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
+        0 pools none).
+    rows
+        What the rows of a count table are.
+    coords
+        Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0].
+    section
+        Neighbours never cross its values; none pools each input, donor by donor. Default: the
+        first column named for a library, section, slice, slide, core or sample.
+    donor
+        No split divides its values while there are enough of them; none ignores donors.
+        Default: the first column named for a donor, patient, animal, mouse or brain.
+    subset
+        Use only cells with these values. May be repeated.
+    threads
+        Threads to use. Default: all cores.
+    quiet
+        Print only warnings and errors.
+    config
+        A TOML file of options. Options given directly override it.
+
+    Returns
+    -------
+    DataFrame
+        The rows of ``comparison.csv``. Without ``output`` no file is kept.
+    """
+
+def context(
+    data: Input | Sequence[Input],
+    *,
+    output: StrPath | None = None,
+    table: str | None = None,
+    columns: str | Sequence[str] | None = None,
+    bandwidth: float | None = None,
+    predict_self: bool = False,
+    seed: int = 0,
+    obs: StrPath | Sequence[StrPath] | None = None,
+    regions: StrPath | Sequence[StrPath] | None = None,
+    um_per_px: float | None = None,
+    bin_um: float | None = None,
+    rows: Literal["auto", "cells", "genes"] = "auto",
+    coords: str = "spatial",
+    section: str | None = None,
+    donor: str | None = None,
+    subset: str | Sequence[str] | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    config: StrPath | None = None,
+) -> DataFrame:
+    """Find how much of each score its surroundings explain.
+
+    Parameters
+    ----------
+    data
+        AnnData objects or paths: one, or a list.
+    output
+        The folder for context.csv and report.html.
+    table
+        The obsm table of scores. Default: the first.
+    columns
+        Which of its columns take part. Default: all.
+    bandwidth
+        Of the wider area, in the positions' unit. Default: the radius that holds 20 spots.
+    predict_self
+        Let a score be predicted from its own values in other spots.
+    seed
+        The seed of all random draws.
+    obs
+        A table whose columns are joined to the cells by id. Give it once, or once for each
+        input.
+    regions
+        GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
+        for each input.
+    um_per_px
+        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
+        positions themselves for --bin-um.
+    bin_um
+        The width of bins in microns: which of Visium HD's to read (default: 8) and, when
+        scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
+        0 pools none).
+    rows
+        What the rows of a count table are.
+    coords
+        Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0].
+    section
+        Neighbours never cross its values; none pools each input, donor by donor. Default: the
+        first column named for a library, section, slice, slide, core or sample.
+    donor
+        No split divides its values while there are enough of them; none ignores donors.
+        Default: the first column named for a donor, patient, animal, mouse or brain.
+    subset
+        Use only cells with these values. May be repeated.
+    threads
+        Threads to use. Default: all cores.
+    quiet
+        Print only warnings and errors.
+    config
+        A TOML file of options. Options given directly override it.
+
+    Returns
+    -------
+    DataFrame
+        The rows of ``context.csv``. Without ``output`` no file is kept.
     """

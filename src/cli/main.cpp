@@ -31,7 +31,9 @@ void add_option(CLI::App& command, const Json& option, Request& request) {
   const std::string flag = (name == "output" ? "-o," : "") + option["flag"].get<std::string>();
   const std::string help = help_of(option);
   if (option["type"] == "bool") {
-    command.add_flag_callback(flag, [&request, name] { request.options[name] = true; }, help);
+    const bool value = option["form"] != "negated";
+    command.add_flag_callback(
+        flag, [&request, name, value] { request.options[name] = value; }, help);
     return;
   }
   const auto store = [&request, name](const std::string& value) { request.options[name] = value; };
@@ -85,7 +87,7 @@ void run_in_library(const Request& request, Response& response) {
 
 int run(int argc, char** argv) {
   Request request;
-  CLI::App app("Label tissue regions from spatial transcriptomics.", "tissueformer");
+  CLI::App app("Label tissue and score pathways from spatial transcriptomics.", "tissueformer");
   app.set_version_flag("--version", std::string("tissueformer ") + kVersion);
   app.require_subcommand(0, 1);
   app.get_formatter()->column_width(32);

@@ -16,6 +16,8 @@ struct Run {
   /// Every file and folder that the run reads.
   std::vector<Path> files;
   Annotations* in_place = nullptr;
+  bool takes_tables = false;
+  std::map<std::string, std::shared_ptr<const Source>> objects;
   /// The version, command, options and inputs, for outputs to keep.
   Json record;
 
@@ -25,6 +27,10 @@ struct Run {
   std::string output_format(const Path& output, const Names& allowed) const;
   /// Refuses an output for results that is not .h5ad or .csv, or is missing when it is needed.
   void check_results(const std::string& output) const;
+  /// The file that `--report` asks for; empty if it asks for none.
+  Path report_path(const std::string& report, const std::string& output) const;
+  /// The data that an option names: a path, or one of the caller's objects.
+  Sources open(const std::string& name, const FileOptions& options = {}) const;
   /// Where results for the inputs' rows go: that file or, without one, the caller's objects.
   std::shared_ptr<Annotations> open_results(const std::string& output) const;
   Dataset read(InputOptions options, Positions positions = Positions::kRequired) const;
@@ -40,5 +46,11 @@ Response map(const MapOptions& options, const Run& run);
 Response profile(const ProfileOptions& options, const Run& run);
 Response pretrain(const PretrainOptions& options, const Run& run);
 Response embed(const EmbedOptions& options, const Run& run);
+Response score(const ScoreOptions& options, const Run& run);
+Response communicate(const CommunicateOptions& options, const Run& run);
+Response deconvolve(const DeconvolveOptions& options, const Run& run);
+Response moran(const MoranOptions& options, const Run& run);
+Response compare(const CompareOptions& options, const Run& run);
+Response context(const ContextOptions& options, const Run& run);
 
 }  // namespace tissueformer

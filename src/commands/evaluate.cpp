@@ -2,6 +2,7 @@
 #include "commands/folds.h"
 #include "commands/labelling_steps.h"
 #include "commands/sample_commands.h"
+#include "data/table_json.h"
 #include "formats/csv_output.h"
 #include "runtime/error.h"
 
@@ -49,18 +50,16 @@ Response evaluate(const EvaluateOptions& options, const Run& run) {
   PendingFolder folder(options.output);
   const Json metrics = summary.metrics();
   const Json by_part = summary.accuracy_by_part(data.labels.levels);
-  write_file(folder.path() / "metrics.csv", csv_table(metrics));
-  write_file(folder.path() / "breakdown.csv", csv_table(by_part));
+  write_file(folder.path() / "metrics.csv", csv_table(from_json_rows(metrics)));
+  write_file(folder.path() / "breakdown.csv", csv_table(from_json_rows(by_part)));
   write_file(folder.path() / "report.html", report.render());
   folder.commit();
   remove_checkpoints(context.checkpoint_folder);
   info("{}\nWrote metrics.csv, breakdown.csv and report.html to {}", summary.verdict(),
        options.output);
-  return {{{"table", metrics},
-           {"breakdown", by_part},
-           {"confusion", confusion},
-           {"curves", experiment.curves()}},
-          options.run.quiet ? "" : summary.text()};
+  return {{{"breakdown", by_part}, {"confusion", confusion}, {"curves", experiment.curves()}},
+          options.run.quiet ? "" : summary.text(),
+          from_json_rows(metrics)};
 }
 
 }  // namespace tissueformer

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "commands/map_scene.h"
+#include "data/table_json.h"
 #include "formats/csv_output.h"
 #include "report/area_export.h"
 #include "report/html_report.h"
@@ -42,7 +43,7 @@ Response map(const MapOptions& options, const Run& run) {
   if (format == "geojson") {
     write_file(options.output, geojson_of(options, run, scene));
   } else if (format == "csv") {
-    write_file(options.output, csv_table(sizes));
+    write_file(options.output, csv_table(from_json_rows(sizes)));
   } else if (format == "html") {
     HtmlReport report("Map of " + scene.layer.name, listing(run.record["inputs"].get<Names>()));
     report.add_map("", scene.sections, {&scene.layer, 1}, scene.overlays);

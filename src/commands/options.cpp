@@ -45,6 +45,11 @@ Option results(std::string* target) {
   return {"output", target, "FILE", "The .h5ad or .csv file to write."};
 }
 
+Option report(std::string* target) {
+  return {"report", target, "FILE",
+          "Also write an HTML report. Without a name, it goes beside the output.", kValueOptional};
+}
+
 Option seed(int64_t* target) {
   return count("seed", target, 0, 1e15, "The seed of all random draws.");
 }
@@ -77,12 +82,15 @@ OptionList file_options(InputOptions& o) {
       {"um_per_px",
        &o.files.um_per_px,
        "X",
-       "The size of GeoJSON polygons' pixels, when positions are in microns.",
+       "The size of a pixel: of GeoJSON polygons when positions are in microns, or of the "
+       "positions themselves for --bin-um.",
        kOptional,
        {},
        1e-6},
       {"bin_um", &o.files.bin_um, "X",
-       "Which of Visium HD's bins to read, by their width in microns. Default: 8."},
+       "The width of bins in microns: which of Visium HD's to read (default: 8) and, when scoring, "
+       "what to pool spots into (default: enough for 1,000 counts, if they are shallow; 0 pools "
+       "none)."},
       choice("rows", &o.files.rows, {"auto", "cells", "genes"},
              "What the rows of a count table are."),
       {"coords", &o.coords, "KEY",
@@ -192,6 +200,30 @@ OptionList options_of(ExperimentOptions& o) {
   };
 }
 
+OptionList spot_options(SpotOptions& o) {
+  return OptionList{
+             {"qc", &o.qc.qc, "",
+              "Whether to leave out poor spots. --no-qc keeps all that have any counts.", kNegated},
+             count("min_counts", &o.qc.min_counts, 0, 1e9,
+                   "The counts that a spot needs. Default: 500, or at most 10 for panels and small "
+                   "bins, or 100 for pooled ones."),
+             count("min_genes", &o.qc.min_genes, 0, 1e6,
+                   "The genes that a spot must detect. Default: 200, or at most 5 for panels and "
+                   "bins."),
+             number("max_mito", &o.qc.max_mito, 0, 1,
+                    "The largest share of mitochondrial counts. Default: 0.15, or 1 for panels and "
+                    "small bins."),
+             choice("species", &o.species, {"auto", "human", "mouse"},
+                    "Of the data; auto judges by the genes' names."),
+         } +
+         options_of(o.input) + options_of(o.run);
+}
+
+OptionList scoring_options(SpotOptions& o, const OptionList& own) {
+  return OptionList{results(&o.output)} + own + OptionList{report(&o.report), seed(&o.seed)} +
+         spot_options(o);
+}
+
 OptionList training_options(TrainOptions& o, std::string output_name, std::string output_help,
                             const OptionList& own) {
   return OptionList{
@@ -217,7 +249,7 @@ OptionList training_options(TrainOptions& o, std::string output_name, std::strin
 
 template <class Options>
 Json describe(const char* name, const char* inputs, const char* summary) {
-  constexpr std::array kForms = {"optional", "required", "positional", "value_optional"};
+  constexpr std::array kForms = {"optional", "required", "positional", "value_optional", "negated"};
   Options defaults;
   Json command = {{"name", name}, {"inputs", inputs}, {"summary", summary}};
   for (const Option& option : tissueformer::options_of(defaults)) {
@@ -285,9 +317,7 @@ OptionList options_of(PredictOptions& o) {
              {"sample", &o.input.sample, "COLUMN",
               "For a model of samples, the column that names them. Default: the one it was trained "
               "with."},
-             {"report", &o.report, "FILE",
-              "Also write an HTML report. Without a name, it goes beside the output.",
-              kValueOptional},
+             report(&o.report),
          } +
          options_of(o.input) + options_of(o.compute) + options_of(o.run);
 }
@@ -381,6 +411,95 @@ OptionList options_of(EmbedOptions& o) {
          options_of(o.input) + options_of(o.compute) + options_of(o.run);
 }
 
+OptionList options_of(ScoreOptions& o) {
+  return scoring_options(o,
+                         {
+                             {"sets", &o.sets, "TABLE",
+                              "hallmark, progeny, a GMT file, or a table of source, target and "
+                              "weight. Several may be listed. Default: hallmark."},
+                             {"method", &o.method, "LIST",
+                              "Any of module, mean, ulm, mlm, aucell, gsea and consensus. Default: "
+                              "module for unweighted sets, mlm for PROGENy, and else ulm."},
+                             {"like", &o.like, "INPUT",
+                              "Scored data whose gene universe, controls and QC to use, so that "
+                              "the scores can be compared."},
+                             count("min_set_size", &o.min_set_size, 1, 1e6,
+                                   "Leave out sets with fewer genes in the data."),
+                             count("permutations", &o.permutations, 0, 1e5,
+                                   "For gsea. With 0 it gives the plain enrichment score."),
+                         });
+}
+
+OptionList options_of(CommunicateOptions& o) {
+  return scoring_options(
+      o, {
+             {"pairs", &o.pairs, "TABLE",
+              "Columns ligand and receptor, with a complex's subunits as A_B; or an export from "
+              "OmniPath.",
+              kRequired},
+             number("bandwidth", &o.bandwidth, 1e-12, 1e12,
+                    "Of the Gaussian over neighbours, in the positions' unit. Default: about the "
+                    "spots' spacing."),
+             {"include_self", &o.include_self, "", "Count a spot among its own neighbours."},
+             number("min_share", &o.min_share, 0, 1,
+                    "The share of spots that must detect each partner."),
+             count("permutations", &o.permutations, 0, 1e5, "For p-values; 0 gives none."),
+         });
+}
+
+OptionList options_of(DeconvolveOptions& o) {
+  return scoring_options(
+      o,
+      {
+          {"reference", &o.reference, "INPUT", "Single cells with their types. May be repeated."},
+          {"cell_type", &o.cell_type, "COLUMN", "The reference's column of types."},
+          {"reference_layer", &o.reference_layer, "NAME", "The reference's matrix of counts."},
+          {"profiles", &o.profiles, "TABLE",
+           "In place of a reference, each type's mean expression, as genes by types."},
+      });
+}
+
+OptionList options_of(MoranOptions& o) {
+  return OptionList{
+             {"output", &o.output, "FILE", "The .csv file to write."},
+             {"genes", &o.genes, "LIST", "The genes to test. Default: all."},
+             {"table", &o.table, "KEY", "Test the columns of this obsm table in place of genes."},
+             count("neighbours", &o.neighbours, 1, 100, "The nearest spots that count."),
+             {"grid", &o.grid, "", "Spots lie on a lattice: count only neighbours that touch."},
+         } +
+         spot_options(o);
+}
+
+OptionList options_of(CompareOptions& o) {
+  return OptionList{
+             {"by", &o.by, "COLUMN", "The conditions.", kRequired},
+             {"output", &o.output, "DIR", "The folder for comparison.csv and report.html.",
+              kRequired},
+             {"baseline", &o.baseline, "NAME",
+              "The condition that the others are compared with. Default: the first."},
+             {"table", &o.table, "LIST",
+              "The obsm tables to compare. Default: all scores and proportions, unless --label is "
+              "given."},
+             {"label", &o.label, "COLUMN", "Compare the shares of these regions or cell types."},
+         } +
+         layout_options(o.input) + options_of(o.run);
+}
+
+OptionList options_of(ContextOptions& o) {
+  return OptionList{
+             {"output", &o.output, "DIR", "The folder for context.csv and report.html.", kRequired},
+             {"table", &o.table, "KEY", "The obsm table of scores. Default: the first."},
+             {"columns", &o.columns, "LIST", "Which of its columns take part. Default: all."},
+             number("bandwidth", &o.bandwidth, 1e-12, 1e12,
+                    "Of the wider area, in the positions' unit. Default: the radius that holds 20 "
+                    "spots."),
+             {"predict_self", &o.predict_self, "",
+              "Let a score be predicted from its own values in other spots."},
+             seed(&o.seed),
+         } +
+         layout_options(o.input) + options_of(o.run);
+}
+
 Json command_reference() {
   return {
       describe<InspectOptions>("inspect", "one",
@@ -400,6 +519,17 @@ Json command_reference() {
                                 "Train an encoder of cells to recover masked genes."),
       describe<EmbedOptions>("embed", "many",
                              "Write embeddings of cells and their neighbourhoods."),
+      describe<ScoreOptions>("score", "many",
+                             "Score pathways or transcription factors in each spot."),
+      describe<CommunicateOptions>("communicate", "many",
+                                   "Score ligands and receptors around each spot."),
+      describe<DeconvolveOptions>("deconvolve", "many", "Estimate the cell types in each spot."),
+      describe<MoranOptions>("moran", "many", "Test genes or scores for spatial patterns."),
+      describe<CompareOptions>(
+          "compare", "many",
+          "Test scores or shares of regions between conditions, donor by donor."),
+      describe<ContextOptions>("context", "many",
+                               "Find how much of each score its surroundings explain."),
   };
 }
 

@@ -8,6 +8,7 @@
 #include "cells/presets.h"
 #include "data/input_options.h"
 #include "maps/smoothing_options.h"
+#include "pathways/spot_options.h"
 #include "runtime/options.h"
 
 // Each command's options. This part links without LibTorch, so that the CLI can answer --help and
@@ -138,6 +139,68 @@ struct MapOptions {
   RunOptions run;
 };
 
+/// What the commands that read spots share.
+struct SpotOptions {
+  std::string output;
+  std::string report;
+  std::string species = "auto";
+  int64_t seed = 0;
+  QcOptions qc;
+  InputOptions input;
+  RunOptions run;
+};
+
+struct ScoreOptions : SpotOptions {
+  Names sets;
+  Names method;
+  std::string like;
+  int64_t min_set_size = 5;
+  int64_t permutations = 1000;
+};
+
+struct CommunicateOptions : SpotOptions {
+  std::string pairs;
+  std::optional<double> bandwidth;
+  bool include_self = false;
+  double min_share = 0.05;
+  int64_t permutations = 0;
+};
+
+struct DeconvolveOptions : SpotOptions {
+  Names reference;
+  std::string cell_type;
+  std::string reference_layer = "X";
+  std::string profiles;
+};
+
+struct MoranOptions : SpotOptions {
+  Names genes;
+  std::string table;
+  int64_t neighbours = 6;
+  bool grid = false;
+};
+
+struct CompareOptions {
+  std::string by;
+  std::string output;
+  std::string baseline;
+  Names table;
+  std::string label;
+  InputOptions input;
+  RunOptions run;
+};
+
+struct ContextOptions {
+  std::string output;
+  std::string table;
+  Names columns;
+  std::optional<double> bandwidth;
+  bool predict_self = false;
+  int64_t seed = 0;
+  InputOptions input;
+  RunOptions run;
+};
+
 OptionList options_of(InspectOptions& options);
 OptionList options_of(ConvertOptions& options);
 OptionList options_of(SimulateOptions& options);
@@ -148,6 +211,12 @@ OptionList options_of(MapOptions& options);
 OptionList options_of(ProfileOptions& options);
 OptionList options_of(PretrainOptions& options);
 OptionList options_of(EmbedOptions& options);
+OptionList options_of(ScoreOptions& options);
+OptionList options_of(CommunicateOptions& options);
+OptionList options_of(DeconvolveOptions& options);
+OptionList options_of(MoranOptions& options);
+OptionList options_of(CompareOptions& options);
+OptionList options_of(ContextOptions& options);
 
 /// Every command with its options, as data. The CLI's parser, the Python functions, their stubs
 /// and the reference page are all made from it.

@@ -8,19 +8,6 @@
 namespace tissueformer {
 namespace {
 
-// Empty if no report is wanted.
-Path report_path(const PredictOptions& options, const Run& run) {
-  if (options.report.empty() || options.report == "false") return {};
-  if (options.report == "true" && options.output.empty()) {
-    refuse("Without an output file, the report needs a name, such as report.html.");
-  }
-  Path path = options.report == "true" ? Path(options.output).replace_extension(".html")
-                                       : Path(options.report);
-  run.output_format(path, {"html"});
-  const PendingFile probe(path);
-  return path;
-}
-
 // The inputs' own values of the model's label, where they have them.
 Factor reference_labels(const Sources& sources, const std::string& label) {
   std::vector<Factor> parts;
@@ -66,7 +53,7 @@ std::string render_report(const StoredModel& stored, const Dataset& dataset,
 Response predict(const PredictOptions& options, const Run& run) {
   const Stopwatch clock;
   run.check_results(options.output);
-  const Path report = report_path(options, run);
+  const Path report = run.report_path(options.report, options.output);
   if (model_format(options.model) == kSampleModelFormat.name)
     return predict_samples(options, run, report);
   const Hardware hardware = choose_hardware(options.compute.device, options.compute.precision);

@@ -2,6 +2,7 @@
 
 #include "commands/map_scene.h"
 #include "data/expression.h"
+#include "data/table_json.h"
 #include "formats/csv_output.h"
 #include "maps/border.h"
 #include "maps/smoothing.h"
@@ -215,12 +216,12 @@ Response profile(const ProfileOptions& options, const Run& run) {
                     "scaled to the median total.",
                     charts_of(table));
   report.add_facts("How this was made", run.record);
-  write_file(folder.path() / "profile.csv", csv_table(table));
+  write_file(folder.path() / "profile.csv", csv_table(from_json_rows(table)));
   write_file(folder.path() / "report.html", report.render());
   folder.commit();
   info("Wrote profile.csv and report.html to {}, reaching {:.4g} to either side", options.output,
        reach);
-  return {{{"table", table}}};
+  return {.table = from_json_rows(table)};
 }
 
 }  // namespace tissueformer

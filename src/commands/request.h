@@ -25,6 +25,8 @@ struct Request {
   Console* console = nullptr;
   /// Takes results for the inputs' rows when no output file is named.
   Annotations* in_place = nullptr;
+  /// The caller reads `Response::table`, and so may need no file of it.
+  bool takes_tables = false;
 };
 
 struct Response {
@@ -32,6 +34,8 @@ struct Response {
   Json data = Json::object();
   /// For standard output.
   std::string text = {};
+  /// For Python, as a DataFrame whose `attrs` are the data.
+  Table table = {};
 };
 
 /// The library's entry point. It has C linkage so that the CLI can look it up.

@@ -5,6 +5,7 @@
 #include "formats/csv_output.h"
 #include "formats/h5ad_output.h"
 #include "formats/hdf5.h"
+#include "formats/instruments.h"
 #include "formats/label_files.h"
 #include "formats/open.h"
 #include "nn/hardware.h"
@@ -18,6 +19,18 @@ namespace fs = std::filesystem;
 
 // Of the record in uns, and with it the layout of the results that it describes.
 constexpr int kResultFormatVersion = 1;
+
+// Only the scoring commands make bins of their own.
+void require_stored_bins(const Sources& sources, double bin_um) {
+  const auto has_bins = [&](const auto& source) {
+    return scale_factor(*source, "bin_size_um") == bin_um;
+  };
+  if (std::ranges::none_of(sources, has_bins))
+    refuse(
+        "No input has Visium HD's bins of {} microns, and this command pools none. Correct "
+        "--bin-um.",
+        bin_um);
+}
 
 // Returns the inputs' names.
 Names open_inputs(const Request& request, const InputOptions& options, const Names& queries,
@@ -34,18 +47,13 @@ Names open_inputs(const Request& request, const InputOptions& options, const Nam
   run.sources = join_region_files(join_obs_files(run.sources, files.obs), files.regions,
                                   options.coords, files.um_per_px);
   for (const std::string& query : queries) {
-    const Sources opened = request.objects.contains(query) ? Sources{request.objects.at(query)}
-                                                           : open_sources(query, files);
+    const Sources opened = run.open(query, files);
     run.query_count += opened.size();
     run.sources.insert(run.sources.end(), opened.begin(), opened.end());
   }
 
   for (const auto& source : run.sources)
     std::ranges::copy(source->files(), std::back_inserter(run.files));
-  const auto has_bins = [](const auto& source) { return source->format() == "Visium HD"; };
-  if (files.bin_um && std::ranges::none_of(run.sources, has_bins)) {
-    refuse("--bin-um chooses among Visium HD's bins, and no input is of Visium HD.");
-  }
   return names;
 }
 
@@ -58,17 +66,22 @@ Response dispatch(const Request& request) {
   const ComputeScope compute(options.run.threads);
   const Hdf5Session hdf5;
 
-  Run run{.in_place = request.in_place};
+  Run run{.in_place = request.in_place,
+          .takes_tables = request.takes_tables,
+          .objects = request.objects};
   Names names;
   if constexpr (requires { options.input; }) {
     Names queries;
     if constexpr (requires { options.query; }) queries = options.query;
     names = open_inputs(request, options.input, queries, run);
+    if (options.input.files.bin_um && !std::is_base_of_v<SpotOptions, Options>)
+      require_stored_bins(run.sources, *options.input.files.bin_um);
   }
   if (names.empty() && request.command != "simulate") refuse("{} needs an input.", request.command);
   for (const Option& option : list) {
     const bool is_read = option.name != "output" && option.name != "report" &&
-                         (option.value_name == "FILE" || option.name == "init");
+                         (option.value_name == "FILE" || option.value_name == "TABLE" ||
+                          option.value_name == "INPUT" || option.name == "init");
     for (const Json& file : is_read ? option.value() : Json())
       run.files.emplace_back(file.get<std::string>());
   }
@@ -115,6 +128,20 @@ void Run::check_results(const std::string& output) const {
   }
 }
 
+Path Run::report_path(const std::string& report, const std::string& output) const {
+  if (report.empty() || report == "false") return {};
+  if (report == "true" && output.empty())
+    refuse("Without an output file, the report needs a name, such as report.html.");
+  Path path = report == "true" ? Path(output).replace_extension(".html") : Path(report);
+  output_format(path, {"html"});
+  const PendingFile probe(path);
+  return path;
+}
+
+Sources Run::open(const std::string& name, const FileOptions& options) const {
+  return objects.contains(name) ? Sources{objects.at(name)} : open_sources(name, options);
+}
+
 std::shared_ptr<Annotations> Run::open_results(const std::string& output) const {
   if (output.empty()) return {in_place, [](Annotations*) {}};
   return lower_case(output).ends_with(".csv") ? create_csv(output, sources)
@@ -141,6 +168,12 @@ void tissueformer_run(const Request& request, Response& response) {
       {"profile", dispatch<ProfileOptions, profile>},
       {"pretrain", dispatch<PretrainOptions, pretrain>},
       {"embed", dispatch<EmbedOptions, embed>},
+      {"score", dispatch<ScoreOptions, score>},
+      {"communicate", dispatch<CommunicateOptions, communicate>},
+      {"deconvolve", dispatch<DeconvolveOptions, deconvolve>},
+      {"moran", dispatch<MoranOptions, moran>},
+      {"compare", dispatch<CompareOptions, compare>},
+      {"context", dispatch<ContextOptions, context>},
   };
   try {
     response = commands.at(request.command)(request);

@@ -5,6 +5,7 @@
 #include "commands/labelling_steps.h"
 #include "commands/sample_study.h"
 #include "data/roles.h"
+#include "data/table_json.h"
 #include "formats/csv_output.h"
 #include "report/markup.h"
 #include "runtime/error.h"
@@ -120,17 +121,16 @@ Response evaluate_samples(const EvaluateOptions& options, const Run& run) {
   report.add_facts("How this was made", run_facts(run, {}, clock.seconds()));
 
   PendingFolder folder(options.output);
-  write_file(folder.path() / "metrics.csv", csv_table(study.metrics()));
-  write_file(folder.path() / "summary.csv", csv_table(study.summary()));
-  write_file(folder.path() / "samples.csv", csv_table(study.samples()));
+  write_file(folder.path() / "metrics.csv", csv_table(from_json_rows(study.metrics())));
+  write_file(folder.path() / "summary.csv", csv_table(from_json_rows(study.summary())));
+  write_file(folder.path() / "samples.csv", csv_table(from_json_rows(study.samples())));
   write_file(folder.path() / "report.html", report.render());
   folder.commit();
   info("{}\nWrote metrics.csv, summary.csv, samples.csv and report.html to {}", study.verdict(),
        options.output);
-  return {{{"table", study.metrics()},
-           {"summary", study.summary()},
-           {"samples", study.samples()},
-           {"confusion", confusion}}};
+  return {{{"summary", study.summary()}, {"samples", study.samples()}, {"confusion", confusion}},
+          "",
+          from_json_rows(study.metrics())};
 }
 
 Response predict_samples(const PredictOptions& options, const Run& run, const Path& report_file) {
@@ -180,7 +180,7 @@ Response predict_samples(const PredictOptions& options, const Run& run, const Pa
          listing(small));
 
   if (lower_case(options.output).ends_with(".csv")) {
-    write_file(options.output, csv_table(table));
+    write_file(options.output, csv_table(from_json_rows(table)));
   } else {
     const auto output = run.open_results(options.output);
     annotate_cells(model, samples, results, *output);
@@ -197,7 +197,7 @@ Response predict_samples(const PredictOptions& options, const Run& run, const Pa
   }
   info("Labelled {} in {}", counted(std::ssize(by_column["sample"]), "sample"),
        duration_text(clock.seconds()));
-  return {{{"table", table}}};
+  return {.table = from_json_rows(table)};
 }
 
 }  // namespace tissueformer

@@ -36,7 +36,7 @@ class AnnotatedSource final : public Source {
   Column obs(const std::string& key) const override;
   Names obsm_keys() const override;
   Table obsm(const std::string& key) const override;
-  Names uns_texts(const std::string& key) const override { return inner_->uns_texts(key); }
+  Json uns(const std::string& key) const override { return inner_->uns(key); }
 
  private:
   std::shared_ptr<const Source> inner_;

@@ -19,7 +19,9 @@ class Annotations {
   virtual void add_column(const std::string& key, const Column& column) = 0;
   /// An `obsm` array. Rows that are never written are NaN.
   virtual void add_array(const std::string& key, const Names& columns) = 0;
-  /// Sets rows of an array, which come in increasing order, from row-major values.
+  /// The same as a DataFrame, which keeps the columns' names.
+  virtual void add_table(const std::string& key, const Names& columns) = 0;
+  /// Sets rows of an array or table, which come in increasing order, from row-major values.
   virtual void write_rows(const std::string& key, std::span<const int64_t> rows,
                           std::span<const float> values) = 0;
   /// Each item of the object replaces the entry of `uns` with its key.

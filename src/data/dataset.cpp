@@ -223,9 +223,10 @@ GenePanel Dataset::shared_genes(std::span<const std::shared_ptr<const Source>> q
   return {genes, rules.aliases};
 }
 
-GenePanel Dataset::all_genes() const {
+GenePanel Dataset::all_genes(GeneNameMap aliases) const {
   Names genes;
   GeneRules rules = gene_rules_;
+  rules.aliases.merge(aliases);
   for (const Input& input : inputs_) {
     rules.aliases.merge(find_aliases(input.var, genes));
     Names united;

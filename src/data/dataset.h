@@ -49,8 +49,8 @@ class Dataset {
   /// The genes that all inputs and `queries` have. Queries, which may be among the inputs, can be
   /// of other platforms, and so may share only a few.
   GenePanel shared_genes(std::span<const std::shared_ptr<const Source>> queries) const;
-  /// The genes that any input has.
-  GenePanel all_genes() const;
+  /// The genes that any input has, under the names that `aliases` give them.
+  GenePanel all_genes(GeneNameMap aliases = {}) const;
   /// Chooses the genes that tissues are read over, prints how they match, and refuses an input
   /// that lacks too many. `whose` is such as "the model's".
   void use_genes(const GenePanel& panel, std::string_view whose);

@@ -4,6 +4,7 @@
 #include <regex>
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 namespace tissueformer {
@@ -85,6 +86,12 @@ bool is_control(const std::string& name) {
          lower != "blanks";
 }
 
+bool is_mitochondrial(const std::string& symbol) {
+  // R turns the dash into a dot, and some pipelines into an underscore.
+  return symbol.size() > 3 && (symbol[2] == '-' || symbol[2] == '.' || symbol[2] == '_') &&
+         lower_case(symbol.substr(0, 2)) == "mt";
+}
+
 bool is_date(const std::string& name) {
   static const std::regex date(
       R"(\d{1,2}[-. ]+(jan|feb|mar|mrz|apr|sep|oct|okt|nov|dec|dez)[a-z]*([- ]\d+)?|)"
@@ -112,7 +119,8 @@ std::string likely_species(const Names& genes) {
   return 3 * human > 2 * genes.size() ? "human" : 3 * mouse > 2 * genes.size() ? "mouse" : "";
 }
 
-GeneNameMap find_aliases(const Table& var, const Names& genes) {
+GeneNameMap symbols_by_id(const Table& var) {
+  if (var.size() < 2) return {};
   Names ids;
   Names symbols;
   for (const auto& [key, column] : var) {
@@ -128,14 +136,22 @@ GeneNameMap find_aliases(const Table& var, const Names& genes) {
       symbols = std::move(names);
     }
   }
-  const std::set<std::string> wanted(genes.begin(), genes.end());
-  GeneNameMap aliases;
+  GeneNameMap by_id;
   for (size_t i = 0; i < std::min(ids.size(), symbols.size()); ++i) {
-    if (spells_missing(ids[i]) || spells_missing(symbols[i]) ||
-        wanted.contains(ids[i]) == wanted.contains(symbols[i]))
-      continue;
-    wanted.contains(ids[i]) ? aliases.try_emplace(symbols[i], ids[i])
-                            : aliases.try_emplace(ids[i], symbols[i]);
+    if (!spells_missing(ids[i]) && !spells_missing(symbols[i]) && ids[i] != symbols[i])
+      by_id.try_emplace(ids[i], symbols[i]);
+  }
+  return by_id;
+}
+
+GeneNameMap find_aliases(const Table& var, const Names& genes) {
+  const GeneNameMap symbols = symbols_by_id(var);
+  if (symbols.empty()) return {};
+  const std::unordered_set<std::string_view> wanted(genes.begin(), genes.end());
+  GeneNameMap aliases;
+  for (const auto& [id, symbol] : symbols) {
+    if (wanted.contains(id) == wanted.contains(symbol)) continue;
+    wanted.contains(id) ? aliases.try_emplace(symbol, id) : aliases.try_emplace(id, symbol);
   }
   return aliases;
 }

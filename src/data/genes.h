@@ -45,11 +45,14 @@ struct GeneMatch {
 bool is_ensembl_id(const std::string& name);
 /// By the names that instruments give their control probes and blanks.
 bool is_control(const std::string& name);
+bool is_mitochondrial(const std::string& symbol);
 /// Such as "1-Mar", which Excel makes of MARCH1.
 bool is_date(const std::string& name);
 /// "human" or "mouse" if most of the ids or symbols are spelled so; else empty.
 std::string likely_species(const Names& genes);
 
+/// Empty unless a `var` table has both.
+GeneNameMap symbols_by_id(const Table& var);
 /// For each of `genes` that a `var` table gives both a symbol and an id, its other name.
 GeneNameMap find_aliases(const Table& var, const Names& genes);
 

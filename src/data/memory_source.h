@@ -53,6 +53,7 @@ class MemorySource final : public Source {
   Column obs(const std::string& key) const override;
   Names obsm_keys() const override;
   Table obsm(const std::string& key) const override { return content_.obsm.at(key); }
+  Json uns(const std::string& key) const override { return content_.uns.value(key, Json()); }
 
  private:
   Content content_;

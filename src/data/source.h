@@ -9,6 +9,7 @@
 #include "data/column.h"
 #include "data/matrix.h"
 #include "runtime/files.h"
+#include "runtime/json.h"
 
 namespace tissueformer {
 
@@ -46,8 +47,9 @@ class Source {
   /// An entry's columns, named "0", "1", ... if it is an array. None if it is not two-dimensional.
   virtual Table obsm(const std::string& key) const = 0;
 
-  /// An entry of `uns` that is a list of text; empty if there is none.
-  virtual Names uns_texts(const std::string& /*key*/) const { return {}; }
+  /// An entry of `uns`, as far as it is of dictionaries, lists and single values; null if there is
+  /// none.
+  virtual Json uns(const std::string& /*key*/) const { return {}; }
 };
 
 using Sources = std::vector<std::shared_ptr<const Source>>;

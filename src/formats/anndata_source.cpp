@@ -10,6 +10,24 @@ Names children_of(const Node& root, const std::string& group) {
   return node ? node->children() : Names();
 }
 
+Json to_json(const Node& node, int depth = 0) {
+  // HDF5 groups can contain themselves.
+  constexpr int kDeepest = 8;
+  Json value;
+  if (node.is_group()) {
+    for (const std::string& key : depth < kDeepest ? node.children() : Names())
+      value[key] = to_json(*node.at(key), depth + 1);
+    return value;
+  }
+  if (node.shape().size() > 1 || node.kind() == Node::Kind::kOther ||
+      node.text_attribute("encoding-type") == "null")
+    return value;
+  value = node.kind() == Node::Kind::kText
+              ? Json(node.read_text())
+              : node.read_all().visit([](auto values) { return Json(values); });
+  return node.shape().empty() && !value.empty() ? value.front() : value;
+}
+
 }  // namespace
 
 AnnDataSource::AnnDataSource(std::string name, std::string format, NodePtr root)
@@ -103,12 +121,11 @@ Table AnnDataSource::obsm(const std::string& key) const {
   });
 }
 
-Names AnnDataSource::uns_texts(const std::string& key) const {
+Json AnnDataSource::uns(const std::string& key) const {
   return reading(name_, [&] {
-    const NodePtr uns = root_->find("uns");
-    const NodePtr node = uns ? uns->find(key) : nullptr;
-    const bool is_list = node && node->kind() == Node::Kind::kText && node->shape().size() == 1;
-    return is_list ? node->read_text() : Names();
+    const NodePtr all = root_->find("uns");
+    const NodePtr node = all ? all->find(key) : nullptr;
+    return node ? to_json(*node) : Json();
   });
 }
 

@@ -25,7 +25,7 @@ class AnnDataSource final : public Source {
   Column obs(const std::string& key) const override;
   Names obsm_keys() const override;
   Table obsm(const std::string& key) const override;
-  Names uns_texts(const std::string& key) const override;
+  Json uns(const std::string& key) const override;
 
   /// For writers, which keep the elements that no command reads.
   const Node& root() const { return *root_; }

@@ -84,6 +84,8 @@ class CsvOutput final : public Annotations {
     arrays_.emplace_back(path_, key, columns, row_count_);
   }
 
+  void add_table(const std::string& key, const Names& columns) override { add_array(key, columns); }
+
   void write_rows(const std::string& key, std::span<const int64_t> rows,
                   std::span<const float> values) override {
     std::ranges::find(arrays_, key, &SpilledArray::key)->write(rows, values);
@@ -179,22 +181,27 @@ std::string csv_number(double value) {
   return std::isnan(value) ? "" : std::format("{}", static_cast<float>(value));
 }
 
-std::string csv_table(const Json& rows) {
-  std::string text;
-  for (const Json& row : rows) {
-    Names header;
-    Names fields;
-    for (const auto& [key, value] : row.items()) {
-      if (text.empty()) header.push_back(csv_text(key));
-      fields.push_back(value.is_string()         ? csv_text(value.get<std::string>())
-                       : value.is_number_float() ? csv_number(value)
-                       : value.is_null()         ? ""
-                                                 : to_text(value));
-    }
-    if (text.empty()) text = join(header, ",") + "\n";
-    text += join(fields, ",") + "\n";
+std::string csv_table(const Table& table) {
+  if (table.empty()) return "";
+  Names header;
+  std::vector<Names> fields;
+  for (const auto& [name, column] : table) {
+    header.push_back(csv_text(name));
+    Names& texts = fields.emplace_back(column.kind() == "real" ? Names() : row_texts(column));
+    std::ranges::transform(texts, texts.begin(), csv_text);
   }
-  return text;
+  Names blocks(block_count(table.front().column.size(), kRowsPerTask));
+  parallel_for(table.front().column.size(), kRowsPerTask, [&](int64_t begin, int64_t end) {
+    std::string& text = blocks[begin / kRowsPerTask];
+    for (int64_t row = begin; row < end; ++row) {
+      for (size_t i = 0; i < table.size(); ++i) {
+        text += fields[i].empty() ? csv_number(std::get<Column::Reals>(table[i].column.values)[row])
+                                  : fields[i][row];
+        text += i + 1 < table.size() ? ',' : '\n';
+      }
+    }
+  });
+  return join(header, ",") + "\n" + join(blocks, "");
 }
 
 std::unique_ptr<Annotations> create_csv(const Path& path, const Sources& sources) {

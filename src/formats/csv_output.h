@@ -17,8 +17,7 @@ std::string csv_text(std::string_view text);
 /// A CSV field for a number, empty for NaN.
 std::string csv_number(double value);
 
-/// Rows that are objects with the same keys, under a header of those.
-std::string csv_table(const Json& rows);
+std::string csv_table(const Table& table);
 
 /// A table with a row for each of the sources' rows: its name, then the annotations.
 std::unique_ptr<Annotations> create_csv(const Path& path, const Sources& sources);

@@ -236,6 +236,25 @@ H5Group write_dataframe(H5Group& parent, const std::string& name, const Table& t
   return frame;
 }
 
+std::vector<DataSet> create_dataframe(H5Group& parent, const std::string& name, const H5Group& obs,
+                                      const Names& keys, int64_t rows) {
+  H5Group frame = parent.createGroup(name);
+  set_encoding(frame, "dataframe", "0.2.0");
+  std::vector<DataSet> columns;
+  for (const std::string& key : keys)
+    columns.push_back(create_array(frame, key, {rows}, Array(std::vector<float>())));
+  const auto own_key = obs.getAttribute("_index").read<std::string>();
+  const std::string index_key = frame.exist(own_key) ? "_index" : own_key;
+  frame.createAttribute("_index", index_key);
+  if (obs.getObjectType(own_key) == HighFive::ObjectType::Group) {
+    frame.createHardLink(index_key, obs.getGroup(own_key));
+  } else {
+    frame.createHardLink(index_key, obs.getDataSet(own_key));
+  }
+  set_column_order(frame, keys);
+  return columns;
+}
+
 void put_dataframe_column(H5Group& frame, const std::string& name, const Column& column) {
   const auto order = frame.getAttribute("column-order");
   Names keys = order.getSpace().getElementCount() == 0 ? Names() : order.read<Names>();

@@ -25,6 +25,10 @@ H5Group dictionary(H5Group& parent, const std::string& name);
 void write_column(H5Group& parent, const std::string& name, const Column& column);
 /// The table's first column is the index.
 H5Group write_dataframe(H5Group& parent, const std::string& name, const Table& table);
+/// A dataframe that shares the index of `obs`. Returns its columns, of floats that start as NaN.
+std::vector<HighFive::DataSet> create_dataframe(H5Group& parent, const std::string& name,
+                                                const H5Group& obs, const Names& keys,
+                                                int64_t rows);
 /// Adds a column to a dataframe, or replaces the one of that name.
 void put_dataframe_column(H5Group& frame, const std::string& name, const Column& column);
 

@@ -1,7 +1,9 @@
 #include "formats/h5ad_output.h"
 
+#include <Eigen/Core>
+
 #include <algorithm>
-#include <optional>
+#include <map>
 
 #include "formats/h5ad_elements.h"
 #include "formats/h5ad_join.h"
@@ -11,6 +13,32 @@ namespace tissueformer {
 namespace {
 
 constexpr int64_t kRowsPerWrite = 16'384;
+
+void write_scattered(const HighFive::DataSet& array, std::span<const int64_t> rows,
+                     std::span<const float> values) {
+  std::vector<size_t> extent = array.getDimensions();
+  std::vector<size_t> corner(extent.size());
+  const size_t width = extent.size() > 1 ? extent[1] : 1;
+  std::vector<float> window;
+  for (auto next = rows.begin(); next != rows.end();) {
+    const int64_t first = *next;
+    const auto end = std::lower_bound(next, rows.end(), first + kRowsPerWrite);
+    const int64_t count = end[-1] - first + 1;
+    corner[0] = first;
+    extent[0] = count;
+    auto selection = array.select(corner, extent);
+    if (count == end - next) {
+      selection.write_raw(&values[(std::exchange(next, end) - rows.begin()) * width]);
+      continue;
+    }
+    // Rows of other sections lie between these.
+    window.resize(count * width);
+    selection.read_raw(window.data());
+    for (; next != end; ++next)
+      std::copy_n(&values[(next - rows.begin()) * width], width, &window[(*next - first) * width]);
+    selection.write_raw(window.data());
+  }
+}
 
 class H5adOutput final : public Annotations {
  public:
@@ -43,27 +71,25 @@ class H5adOutput final : public Annotations {
     });
   }
 
+  void add_table(const std::string& key, const Names& columns) override {
+    writing([&] {
+      H5Group obsm = remove("obsm", key);
+      table_columns_[key] = create_dataframe(obsm, key, root_.getGroup("obs"), columns, row_count_);
+    });
+  }
+
   void write_rows(const std::string& key, std::span<const int64_t> rows,
                   std::span<const float> values) override {
     writing([&] {
-      const auto array = root_.getGroup("obsm").getDataSet(key);
-      const size_t width = array.getDimensions()[1];
-      std::vector<float> window;
-      for (auto next = rows.begin(); next != rows.end();) {
-        const int64_t first = *next;
-        const auto end = std::lower_bound(next, rows.end(), first + kRowsPerWrite);
-        const int64_t count = end[-1] - first + 1;
-        auto selection =
-            array.select({static_cast<size_t>(first), 0}, {static_cast<size_t>(count), width});
-        window.resize(count * width);
-        // Rows of other sections may lie between these.
-        if (count > end - next) selection.read_raw(window.data());
-        for (; next != end; ++next) {
-          std::copy_n(&values[(next - rows.begin()) * width], width,
-                      &window[(*next - first) * width]);
-        }
-        selection.write_raw(window.data());
-      }
+      const auto table = table_columns_.find(key);
+      if (table == table_columns_.end())
+        return write_scattered(root_.getGroup("obsm").getDataSet(key), rows, values);
+      const auto count = std::ssize(rows);
+      const Eigen::MatrixXf by_column =
+          Eigen::MatrixXf::Map(values.data(), std::ssize(table->second), count).transpose();
+      for (int64_t column = 0; column < by_column.cols(); ++column)
+        write_scattered(table->second[column], rows,
+                        std::span(by_column.col(column).data(), count));
     });
   }
 
@@ -75,6 +101,7 @@ class H5adOutput final : public Annotations {
       }
       root_.getFile().flush();
     });
+    table_columns_.clear();
     root_ = {};
     pending_.commit();
   }
@@ -97,6 +124,7 @@ class H5adOutput final : public Annotations {
 
   PendingFile pending_;
   H5Group root_;
+  std::map<std::string, std::vector<HighFive::DataSet>> table_columns_;
   int64_t row_count_ = 0;
 };
 

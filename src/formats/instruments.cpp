@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "formats/cell_tables.h"
 #include "formats/folder.h"
@@ -95,12 +96,18 @@ std::optional<Path> choose_bins(const Path& folder, std::optional<double> bin_um
   }
   for (const auto& [size, path] : bins) sizes.push_back(std::format("{}", size));
   if (bins.empty()) return std::nullopt;
-  const double wanted = bin_um.value_or(bins.size() == 1 ? bins.begin()->first : kUsualBin);
-  if (!bins.contains(wanted)) {
+  const double wanted = bin_um.value_or(0) > 0 ? bin_um.value_or(0)
+                        : bins.size() == 1     ? bins.begin()->first
+                                               : kUsualBin;
+  // Wider bins can be pooled from any that divide them.
+  const auto chosen = std::find_if(bins.rbegin(), bins.rend(), [&](const auto& each) {
+    return std::fmod(wanted, each.first) == 0;
+  });
+  if (chosen == bins.rend()) {
     refuse("{}: it has no bins of {} microns. Choose one of {} with --bin-um.", folder.string(),
            wanted, listing(sizes));
   }
-  return bins.at(wanted);
+  return chosen->second;
 }
 
 std::optional<Content> read_xenium(const Path& folder) {
@@ -202,6 +209,17 @@ std::optional<Content> read_instrument_folder(const Path& folder, std::optional<
     if (!content) content = read(folder);
   }
   return content;
+}
+
+std::optional<double> scale_factor(const Source& source, const std::string& name) {
+  const Json libraries = source.uns("spatial");
+  const Json::json_pointer path("/scalefactors/" + name);
+  std::set<double> values;
+  for (const Json& library : libraries) {
+    if (library.contains(path) && library[path].is_number())
+      values.insert(library[path].get<double>());
+  }
+  return values.size() == 1 ? std::optional(*values.begin()) : std::nullopt;
 }
 
 }  // namespace tissueformer

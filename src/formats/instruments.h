@@ -12,4 +12,8 @@ namespace tissueformer {
 std::optional<MemorySource::Content> read_instrument_folder(const Path& folder,
                                                             std::optional<double> bin_um);
 
+/// One of Space Ranger's scale factors, such as "microns_per_pixel", if all the source's libraries
+/// agree on it.
+std::optional<double> scale_factor(const Source& source, const std::string& name);
+
 }  // namespace tissueformer

@@ -15,13 +15,15 @@ constexpr size_t kMostIntegerLabels = 60;
 
 void add_stored_colours(const Source& source, const std::string& column,
                         std::map<std::string, std::string>& colours) {
-  const Names stored = source.uns_texts(column + "_colors");
-  if (stored.empty() || std::ranges::count(source.obs_keys(), column) == 0) return;
+  const Json stored = source.uns(column + "_colors");
+  if (!stored.is_array() || !std::ranges::all_of(stored, &Json::is_string) ||
+      std::ranges::count(source.obs_keys(), column) == 0)
+    return;
   const Column categorical = source.obs(column);
   if (!categorical.codes) return;
   const Names categories = to_names(categorical.values);
   for (size_t i = 0; categories.size() == stored.size() && i < stored.size(); ++i) {
-    if (const auto colour = from_hex(stored[i]))
+    if (const auto colour = from_hex(stored[i].get<std::string>()))
       colours.try_emplace(categories[i], to_hex(*colour));
   }
 }

@@ -101,7 +101,7 @@ void assign_each(const OptionList& options, const Json& given, const std::string
 }  // namespace
 
 std::string Option::flag() const {
-  std::string text = "--" + name;
+  std::string text = (form == Form::kNegated ? "--no-" : "--") + name;
   std::ranges::replace(text, '_', '-');
   return text;
 }

@@ -26,6 +26,8 @@ struct Option {
     kPositional,
     /// Text that may be left out after the flag, and is then "true".
     kValueOptional,
+    /// A switch that is on unless its flag, "--no-" and its name, is given.
+    kNegated,
   };
 
   /// As Python spells it; the CLI has dashes for the underscores.

@@ -57,16 +57,10 @@ Split hold_out(const Factor& parts, std::vector<int32_t> chosen, const Factor& l
 
 // Gives each cell to the nearest of some random cells. Unlike a grid, this needs no axes.
 void add_blocks(const Tissue& tissue, int64_t blocks, Random& random, Factor& parts) {
-  const NeighbourIndex& index = *tissue.neighbours;
-  const auto centres = random.sample(tissue.size(), blocks);
-  for (int32_t cell = 0; cell < tissue.size(); ++cell) {
-    const auto nearest = std::ranges::min_element(centres, {}, [&](int32_t centre) {
-      return squared_distance(index.point(cell), index.point(centre));
-    });
-    parts.codes[tissue.rows[cell]] =
-        static_cast<int32_t>(std::ssize(parts.levels) + (nearest - centres.begin()));
-  }
-  for (size_t i = 0; i < centres.size(); ++i) {
+  const auto own = spatial_blocks(*tissue.neighbours, blocks, random);
+  for (int32_t cell = 0; cell < tissue.size(); ++cell)
+    parts.codes[tissue.rows[cell]] = static_cast<int32_t>(parts.levels.size()) + own[cell];
+  for (int64_t i = 0; i < std::min(blocks, tissue.size()); ++i) {
     parts.levels.push_back(blocks == 1 ? tissue.name : std::to_string(parts.levels.size() + 1));
   }
 }
@@ -157,6 +151,18 @@ std::vector<Units> independent_units(std::span<const Tissue> tissues, const Fact
     return nonempty(labelled_sizes(units.parts, labels)).size() < 2;
   });
   return all;
+}
+
+std::vector<int32_t> spatial_blocks(const NeighbourIndex& index, int64_t count, Random& random) {
+  const auto centres = random.sample(index.size(), count);
+  std::vector<int32_t> blocks(index.size());
+  for (int32_t cell = 0; cell < index.size(); ++cell) {
+    const auto nearest = std::ranges::min_element(centres, {}, [&](int32_t centre) {
+      return squared_distance(index.point(cell), index.point(centre));
+    });
+    blocks[cell] = static_cast<int32_t>(nearest - centres.begin());
+  }
+  return blocks;
 }
 
 std::optional<Split> validation_split(std::span<const Tissue> tissues, const Factor& labels,

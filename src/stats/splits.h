@@ -8,6 +8,7 @@
 
 #include "data/column.h"
 #include "data/tissue.h"
+#include "runtime/random.h"
 
 // All factors and masks here run over the rows of a dataset.
 
@@ -37,6 +38,9 @@ Factor restricted_to(Factor factor, std::span<const Tissue> tissues);
 std::vector<Split> cross_validation(const Factor& parts, const Factor& labels,
                                     const std::optional<Factor>& donors,
                                     std::optional<int64_t> count, int64_t seed);
+
+/// For each cell, which of `count` random cells is nearest.
+std::vector<int32_t> spatial_blocks(const NeighbourIndex& index, int64_t count, Random& random);
 
 /// The ways to divide these tissues, from the most independent to the least: donors if they are
 /// known, sections, and compact blocks within sections. Each has two or more labelled parts.

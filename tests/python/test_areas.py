@@ -67,7 +67,11 @@ def test_the_polygons_read_back_as_labels_in_pixels(query):
     found = areas(query, um_per_px=0.5)
     assert found["L4"].bounds[2] == pytest.approx(2000, abs=40)
     truth = query.obs.pop("region")
-    cli("convert", saved(query), *["--regions", "areas.geojson", "--um-per-px", "0.5", "-o", "out.h5ad"])
+    cli(
+        "convert",
+        saved(query),
+        *["--regions", "areas.geojson", "--um-per-px", "0.5", "-o", "out.h5ad"],
+    )
     assert np.mean(anndata.read_h5ad("out.h5ad").obs["region"] == truth) > 0.97
 
 
@@ -82,7 +86,11 @@ def test_the_support_vector_map_agrees_with_scikit_learn(target):
 
 def test_boundaries_are_drawn_over_a_gene(query, browser):
     query.obs["atlas"] = np.where(query.obsm["spatial"][:, 1] < 500, "top", "bottom")
-    words = ["map", saved(query), *["--color", "gene3", "--boundaries", "region", "--reference", "atlas"]]
+    words = [
+        "map",
+        saved(query),
+        *["--color", "gene3", "--boundaries", "region", "--reference", "atlas"],
+    ]
     for ending in "svg", "png", "pdf", "html":
         cli(*words, "-o", f"map.{ending}")
     drawing = Path("map.svg").read_text()

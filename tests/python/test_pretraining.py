@@ -93,7 +93,11 @@ def test_mouse_genes_start_from_their_orthologues():
 
 
 def test_a_killed_run_resumes_to_the_same_weights():
-    words = ["pretrain", saved(programmes(0)), *["--layers", "2", "--width", "64", "--steps", "900"]]
+    words = [
+        "pretrain",
+        saved(programmes(0)),
+        *["--layers", "2", "--width", "64", "--steps", "900"],
+    ]
     cli(*words, "-o", "whole")
     with subprocess.Popen([PROGRAM, *words, "-o", "broken", "--quiet"]) as run:
         while run.poll() is None and not list(Path().glob("broken.checkpoint/[!.]*")):

@@ -100,7 +100,18 @@ def test_a_confounded_batch_is_exposed():
     data.obs["run"] = np.where(
         (data.obs["state"] == "healthy") != (data.obs["donor"] == "d0"), "a", "b"
     )
-    words = ["--label", "state", "--sample", "sample", "--batch", "run", "--folds", "5", "-o", "out"]
+    words = [
+        "--label",
+        "state",
+        "--sample",
+        "sample",
+        "--batch",
+        "run",
+        "--folds",
+        "5",
+        "-o",
+        "out",
+    ]
     assert "confounded" in cli("evaluate", saved(data), *words).stderr
     assert pd.read_csv("out/metrics.csv").query("method == 'batch'")["accuracy"].mean() == 0.95
 

@@ -31,8 +31,12 @@ function formatNumber(value) {
   return Number.isInteger(value) ? value.toLocaleString("en") : String(Number(value.toPrecision(4)));
 }
 
-// Buttons of which one is pressed.
+// Buttons of which one is pressed, or a list if they would not fit.
 function switcher(names, choose) {
+  if (names.length > 6) {
+    return html("select", { "aria-label": "Layer", onchange: (event) => choose(event.target.selectedIndex) },
+      names.map((name) => html("option", {}, name)));
+  }
   const press = (index) => {
     buttons.forEach((button, i) => button.setAttribute("aria-pressed", i === index));
     choose(index);

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "commands/commands.h"
+#include "pathways/spots.h"
+
+namespace tissueformer {
+
+/// A run's inputs as spots, pooled into bins if they are too shallow or the options say so.
+struct SpotInput {
+  static SpotInput read(const SpotOptions& options, const Run& run, Positions positions);
+
+  Spots spots;
+  /// The data's, or empty if it is unknown.
+  std::string species;
+  /// If the spots are bins: the inputs as they were, and each of their rows' bin, or -1.
+  std::optional<Dataset> unpooled = {};
+  std::vector<int32_t> bin_of_row = {};
+  /// For each input, in the unit of its positions.
+  std::vector<double> bin_widths = {};
+};
+
+/// Refuses scaled values.
+void require_counts(const Dataset& dataset, std::string_view purpose);
+
+}  // namespace tissueformer

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "data/column.h"
+#include "runtime/json.h"
+
+namespace tissueformer {
+
+/// From rows that are objects with the same keys.
+Table from_json_rows(const Json& rows);
+/// An object with a list for each column, as pandas reads and AnnData can store.
+Json to_json_columns(const Table& table);
+
+}  // namespace tissueformer

@@ -1,0 +1,167 @@
+#include "pathways/communication.h"
+
+#include <algorithm>
+#include <map>
+
+#include "runtime/console.h"
+#include "runtime/error.h"
+#include "runtime/random.h"
+#include "runtime/threads.h"
+
+namespace tissueformer {
+namespace {
+
+// Empty unless the data have them all.
+std::vector<int32_t> subunits(const std::string& partner, const GeneFinder& finder) {
+  if (const int32_t gene = finder.find(partner); gene >= 0) return {gene};
+  std::vector<int32_t> genes;
+  for (const std::string& name : split(partner, '_')) genes.push_back(finder.find(name));
+  std::ranges::sort(genes);
+  return genes.empty() || genes.front() < 0 ? std::vector<int32_t>() : genes;
+}
+
+}  // namespace
+
+Communication::Communication(std::span<const LigandReceptor> resource, const std::string& origin,
+                             const std::string& species, double min_share, Spots& spots) {
+  Names ligands;
+  for (const LigandReceptor& pair : resource) ligands.push_back(pair.ligand);
+  require_species(origin, ligands, species);
+  const GeneFinder finder(spots.panel().names, spots.panel().aliases);
+  choose(resource, finder, spots);
+  const auto measured = std::ssize(pairs_);
+  if (measured == 0) {
+    refuse(
+        "{}: the data have both partners of no pair. Its genes are named like {}, and the data's "
+        "like {}. "
+        "Rename them with --gene-map.",
+        origin, listing(ligands, 3), listing(spots.panel().names, 3));
+  }
+
+  const auto count = std::ssize(partners_);
+  const Eigen::VectorXd detected =
+      spots.sum(count + 1, [&](SpotChunk& chunk, Eigen::VectorXd& sums) {
+        std::vector<float> genes;
+        std::vector<float> partners;
+        for (int64_t spot = 0; spot < chunk.size(); ++spot) {
+          read_partners(chunk.values, spot, genes, partners);
+          sums.head(count).array() +=
+              (Eigen::ArrayXf::Map(partners.data(), count) != 0).cast<double>();
+        }
+        sums[count] += static_cast<double>(chunk.size());
+      });
+  if (detected[count] == 0) spots.report_qc();
+  std::vector<LigandReceptor> common;
+  for (size_t i = 0; i < pairs_.size(); ++i) {
+    const double rarer = std::min(detected[pairs_[i].ligand], detected[pairs_[i].receptor]);
+    if (rarer > 0 && rarer / detected[count] >= min_share) common.push_back(chosen_[i]);
+  }
+  const std::string account = std::format(
+      "{}: of its {}, the data have {}, and detect both partners of {} in {:g}% of the spots",
+      origin, counted(std::ssize(resource), "pair"), with_commas(measured),
+      with_commas(std::ssize(common)), 100 * min_share);
+  if (common.empty()) refuse("{}. Lower --min-share.", account);
+  info("{}", account);
+  choose(common, finder, spots);
+}
+
+void Communication::choose(std::span<const LigandReceptor> pairs, const GeneFinder& finder,
+                           Spots& spots) {
+  partners_.clear();
+  pairs_.clear();
+  chosen_.clear();
+  names_.clear();
+  Names genes;
+  std::map<int32_t, int32_t> gene_numbers;
+  std::map<std::vector<int32_t>, int32_t> partner_numbers;
+  const auto number_of = [&](const std::vector<int32_t>& partner) {
+    const auto [known, added] = partner_numbers.try_emplace(partner, partners_.size());
+    if (!added) return known->second;
+    for (int32_t& gene : partners_.emplace_back(partner)) {
+      const auto [number, is_new] = gene_numbers.try_emplace(gene, genes.size());
+      if (is_new) genes.push_back(spots.panel().names[gene]);
+      gene = number->second;
+    }
+    return known->second;
+  };
+  for (const LigandReceptor& pair : pairs) {
+    const auto ligand = subunits(pair.ligand, finder);
+    const auto receptor = subunits(pair.receptor, finder);
+    if (ligand.empty() || receptor.empty() || ligand == receptor) continue;
+    pairs_.push_back({number_of(ligand), number_of(receptor)});
+    chosen_.push_back(pair);
+    names_.push_back(pair.ligand + "^" + pair.receptor);
+  }
+  gene_count_ = std::ssize(genes);
+  spots.use_genes(genes);
+}
+
+void Communication::read_partners(const SparseRows& spots, int64_t spot, std::vector<float>& genes,
+                                  std::vector<float>& partners) const {
+  genes.assign(gene_count_, 0);
+  for (int64_t i = spots.offsets[spot]; i < spots.offsets[spot + 1]; ++i)
+    genes[spots.indices[i]] = spots.values[i];
+  partners.resize(partners_.size());
+  for (size_t partner = 0; partner < partners.size(); ++partner) {
+    partners[partner] = INFINITY;
+    for (const int32_t gene : partners_[partner])
+      partners[partner] = std::min(partners[partner], genes[gene]);
+  }
+}
+
+SparseRows Communication::terms(const SparseRows& spots) const {
+  constexpr int64_t kGrain = 128;
+  std::vector<SparseRows> parts(block_count(spots.rows(), kGrain));
+  parallel_for(spots.rows(), kGrain, [&](int64_t begin, int64_t end) {
+    SparseRows& part = parts[begin / kGrain];
+    std::vector<float> genes;
+    std::vector<float> partners;
+    for (int64_t spot = begin; spot < end; ++spot) {
+      read_partners(spots, spot, genes, partners);
+      int32_t term = 0;
+      const auto add = [&](float value) {
+        if (value != 0) part.add(term, value);
+        ++term;
+      };
+      for (const float value : partners) add(value * value);
+      for (const Pair& pair : pairs_) add(partners[pair.ligand] * partners[pair.receptor]);
+      part.end_row();
+    }
+  });
+  return join_rows(std::move(parts));
+}
+
+Scores Communication::score(const SparseRows& terms, const SparseRows& weights, int64_t begin,
+                            int64_t end, int64_t permutations, int64_t seed) const {
+  const auto count = std::ssize(pairs_);
+  Eigen::ArrayXf sums(std::ssize(partners_) + count);
+  Eigen::ArrayXf norms(count);
+  const auto cosines = [&](int64_t spot, const auto& stand_in) {
+    sums.setZero();
+    for (int64_t edge = weights.offsets[spot]; edge < weights.offsets[spot + 1]; ++edge) {
+      const int64_t other = stand_in(weights.indices[edge]);
+      const float weight = weights.values[edge];
+      for (int64_t i = terms.offsets[other]; i < terms.offsets[other + 1]; ++i)
+        sums[terms.indices[i]] += weight * terms.values[i];
+    }
+    for (int64_t i = 0; i < count; ++i)
+      norms[i] = sums[pairs_[i].ligand] * sums[pairs_[i].receptor];
+    return sums.tail(count) / (norms + std::numeric_limits<float>::epsilon()).sqrt();
+  };
+  Scores scores{ScoreMatrix(end - begin, count),
+                ScoreMatrix(permutations > 0 ? end - begin : 0, count)};
+  for (int64_t spot = begin; spot < end; ++spot) {
+    scores.values.row(spot - begin) = cosines(spot, std::identity());
+    if (permutations == 0) continue;
+    Random random({seed, spot});
+    const Eigen::ArrayXf bars = scores.values.row(spot - begin).array().abs() - 1e-6F;
+    Eigen::ArrayXf beyond = Eigen::ArrayXf::Ones(count);
+    for (int64_t turn = 0; turn < permutations; ++turn)
+      beyond += (cosines(spot, [&](int32_t) { return random.below(terms.rows()); }).abs() >= bars)
+                    .cast<float>();
+    scores.p.row(spot - begin) = beyond / static_cast<float>(permutations + 1);
+  }
+  return scores;
+}
+
+}  // namespace tissueformer

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <Eigen/Core>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "data/dataset.h"
+#include "pathways/depth.h"
+
+namespace tissueformer {
+
+/// A row for each spot.
+using ScoreMatrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+/// Some spots that passed QC.
+struct SpotChunk {
+  /// In the dataset, increasing.
+  Rows rows;
+  /// Over the genes in use. They are counts until they are normalised.
+  SparseRows values;
+  /// Counts of all genes; NaN if the input's values are scaled.
+  std::vector<double> depths;
+
+  int64_t size() const { return std::ssize(rows); }
+  /// To log(1 + counts per 10,000). Scaled values stay as they are.
+  void normalise();
+};
+
+/// A dataset as spots that are checked as they stream by. Its genes go by their symbols.
+class Spots {
+ public:
+  Spots(Dataset dataset, const QcOptions& options, bool leniently = false);
+
+  const Dataset& dataset() const { return dataset_; }
+  const QcLimits& limits() const { return limits_; }
+  /// What messages call the inputs.
+  std::string name() const { return dataset_.inputs().front().source->name(); }
+  /// Those of all inputs, sorted, with the symbols of their Ensembl ids as aliases.
+  const GenePanel& panel() const { return panel_; }
+  /// Chunks then hold these genes, by their places in this list. One that is not in the panel is
+  /// never detected. At first they hold the panel.
+  void use_genes(const Names& genes);
+
+  /// The total of what `add` adds, for each chunk, to `width` sums.
+  Eigen::VectorXd sum(int64_t width, const std::function<void(SpotChunk&, Eigen::VectorXd&)>& add);
+
+  /// Calls `compute` on all threads, and then `take` on this one with the results of many chunks.
+  /// The chunk that it gets has no values.
+  void map(const std::function<ScoreMatrix(SpotChunk&)>& compute,
+           const std::function<void(const SpotChunk&, const ScoreMatrix&)>& take);
+
+  /// Gives each section whole and normalised, with its spots' neighbours.
+  void for_each_section(const std::function<void(const std::string& name, const SpotChunk&,
+                                                 const NeighbourIndex&)>& use);
+
+  /// Those that pass among this many random rows.
+  SpotChunk sample(int64_t most, int64_t seed);
+
+  /// "passed", or why a row did not. Complete after any pass over the spots but `sample`.
+  Factor status() const;
+  /// Says how many passed, warns if most failed, and refuses if all did. Returns the count for each
+  /// status.
+  Json report_qc() const;
+
+ private:
+  SpotChunk read(const Tissue& tissue, int64_t begin, int64_t end);
+
+  Dataset dataset_;
+  QcLimits limits_;
+  GenePanel panel_;
+  std::vector<uint8_t> is_mitochondrial_;
+  std::vector<int32_t> place_of_gene_;
+  std::vector<uint8_t> verdicts_;
+};
+
+}  // namespace tissueformer
