@@ -1,5 +1,7 @@
 #include "data/dataset.h"
 
+#include <Eigen/Core>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -71,10 +73,14 @@ bool check_row(const Dataset::Input& input, int64_t row, const SparseRow& entrie
       scale == ValueScale::kLog || scale == ValueScale::kLog2 || scale == ValueScale::kLog10 ? 60
                                                                                              : 1e18;
   const double smallest = scale == ValueScale::kScaled ? -largest : 0;
-  bool has_value = false;
+  const bool has_value = std::ranges::any_of(
+      entries.columns, [&](int32_t column) { return input.genes->gene_of_column[column] >= 0; });
+  const auto values = Eigen::ArrayXd::Map(entries.values.data(), std::ssize(entries.values));
+  if (!has_value ||
+      (values.minCoeff<Eigen::PropagateNaN>() >= smallest && values.maxCoeff() <= largest))
+    return has_value;
   for (size_t i = 0; i < entries.values.size(); ++i) {
     if (input.genes->gene_of_column[entries.columns[i]] < 0) continue;
-    has_value = true;
     const double value = entries.values[i];
     if (value >= smallest && value <= largest) continue;
     const std::string gene = to_names(input.var.front().column.values)[entries.columns[i]];
@@ -245,6 +251,7 @@ void Dataset::use_genes(const GenePanel& panel, std::string_view whose) {
   for (Input& input : inputs_) {
     input.genes = std::make_shared<const GeneMatch>(match_genes(input.var, genes, gene_rules_));
     const GeneMatch& match = *input.genes;
+    input.is_checked = false;
     const std::string name = input.source->name();
     Names missing;
     for (size_t gene = 0; gene < genes.size(); ++gene) {
@@ -359,7 +366,7 @@ std::optional<Tissue> Dataset::make_tissue(Input& input, const Section& section,
   tissue.covariates = covariates_;
 
   auto& status = input.layout.status;
-  parallel_for(matrix.rows(), 4096, [&](int64_t begin, int64_t end) {
+  parallel_for(input.is_checked ? 0 : matrix.rows(), 256, [&](int64_t begin, int64_t end) {
     SparseRow entries;
     for (int64_t cell = begin; cell < end; ++cell) {
       matrix.read_row(cell, entries);
@@ -430,6 +437,7 @@ void Dataset::for_each_block(const std::function<void(const Tissue&)>& use) {
         if (const auto tissue = make_tissue(input, part, block, scale)) use(*tissue);
       }
     }
+    input.is_checked = true;
   }
 }
 

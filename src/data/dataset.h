@@ -27,6 +27,8 @@ class Dataset {
     ValueScale scale = ValueScale::kCounts;
     Layout layout;
     std::shared_ptr<const GeneMatch> genes;
+    /// All its values for those genes have been read once, and found valid.
+    bool is_checked = false;
   };
 
   /// Reads everything but the matrices, and prints what it found.

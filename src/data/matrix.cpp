@@ -117,6 +117,15 @@ void Matrix::read_row(int64_t row, SparseRow& into) const {
   const int64_t stride = by_column_ ? stored_rows_ : 1;
   int64_t kept = 0;
   values_.visit([&](auto all) {
+    // Sparse matrices seldom store a zero, and this plain copy is vectorised.
+    if (is_sparse()) {
+      for (int64_t i = 0; i < count; ++i) {
+        into.values[i] = static_cast<double>(all[first + i]);
+        kept += all[first + i] != 0 ? 1 : 0;
+      }
+      if (kept == count) return;
+      kept = 0;
+    }
     for (int64_t i = 0; i < count; ++i) {
       const auto value = static_cast<double>(all[first + i * stride]);
       into.columns[kept] = into.columns[i];

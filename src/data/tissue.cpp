@@ -35,33 +35,51 @@ std::vector<Tissue> select_rows(std::span<const Tissue> tissues, const RowMask& 
 }
 
 CellReader::CellReader(const Tissue& tissue)
-    : tissue_(&tissue),
-      amounts_(tissue.genes->present.size()),
-      touched_(amounts_.size() / 64 + 1) {}
+    : tissue_(&tissue), places_(tissue.genes->present.size()), touched_(places_.size() / 64 + 1) {}
+
+const SparseRow& CellReader::read_unordered(int64_t cell) {
+  tissue_->matrix.read_row(cell, row_);
+  to_amounts(row_.values, tissue_->scale);
+  const std::span gene_of_column = tissue_->genes->gene_of_column;
+  const std::span genes = row_.columns;
+  const std::span amounts = row_.values;
+  // A place that an earlier cell left behind is below `first`.
+  const int64_t first = next_place_;
+  int64_t count = 0;
+  for (size_t i = 0; i < genes.size(); ++i) {
+    const int32_t gene = gene_of_column[genes[i]];
+    if (gene < 0) continue;
+    if (places_[gene] >= first) {
+      amounts[places_[gene] - first] += amounts[i];
+      continue;
+    }
+    places_[gene] = first + count;
+    genes[count] = gene;
+    amounts[count++] = amounts[i];
+  }
+  next_place_ += count;
+  row_.columns.resize(count);
+  row_.values.resize(count);
+  for (int64_t i = 0; i < count && !tissue_->gains.empty(); ++i)
+    amounts[i] *= tissue_->gains[genes[i]];
+  return row_;
+}
 
 const SparseRow& CellReader::read(int64_t cell) {
-  tissue_->matrix.read_row(cell, row_);
-  if (tissue_->scale != ValueScale::kCounts) {
-    for (double& value : row_.values) value = to_amount(value, tissue_->scale);
-  }
-  for (size_t i = 0; i < row_.columns.size(); ++i) {
-    const int32_t gene = tissue_->genes->gene_of_column[row_.columns[i]];
-    if (gene < 0) continue;
-    amounts_[gene] += row_.values[i];
+  const int64_t first = next_place_;
+  for (const int32_t gene : read_unordered(cell).columns)
     touched_[gene / 64] |= uint64_t{1} << static_cast<unsigned>(gene % 64);
-  }
+  ordered_.columns.resize(row_.columns.size());
+  ordered_.values.resize(row_.columns.size());
   size_t count = 0;
   for (size_t word = 0; word < touched_.size(); ++word) {
     for (uint64_t bits = std::exchange(touched_[word], 0); bits != 0; bits &= bits - 1) {
       const auto gene = static_cast<int32_t>(word * 64 + std::countr_zero(bits));
-      row_.columns[count] = gene;
-      row_.values[count++] =
-          std::exchange(amounts_[gene], 0) * (tissue_->gains.empty() ? 1 : tissue_->gains[gene]);
+      ordered_.columns[count] = gene;
+      ordered_.values[count++] = row_.values[places_[gene] - first];
     }
   }
-  row_.columns.resize(count);
-  row_.values.resize(count);
-  return row_;
+  return ordered_;
 }
 
 }  // namespace tissueformer

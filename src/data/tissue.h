@@ -51,11 +51,16 @@ class CellReader {
   explicit CellReader(const Tissue& tissue);
   /// Valid until the next call.
   const SparseRow& read(int64_t cell);
+  /// Faster, for what does not depend on the genes' order.
+  const SparseRow& read_unordered(int64_t cell);
 
  private:
   const Tissue* tissue_;
   SparseRow row_;
-  std::vector<double> amounts_;
+  SparseRow ordered_;
+  /// Where each gene was last put, counting through all the cells read.
+  std::vector<int64_t> places_;
+  int64_t next_place_ = 1;
   std::vector<uint64_t> touched_;
 };
 

@@ -1,6 +1,10 @@
 #include "data/value_scale.h"
 
+#include <hwy/contrib/sort/vqsort.h>
+
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <format>
 #include <numbers>
@@ -39,8 +43,9 @@ double lattice_share(const Sample& rows, ValueScale scale) {
   for (const auto& row : rows) {
     const double unit = to_amount(unit_of(row), scale);
     for (size_t i = 0; i < row.size() && unit > 0; ++i) {
+      if (i > 0 && row[i] == row[i - 1]) continue;
       const double multiple = to_amount(row[i], scale) / unit;
-      if (multiple < 1.1 || multiple > 30 || (i > 0 && row[i] == row[i - 1])) continue;
+      if (multiple < 1.1 || multiple > 30) continue;
       ++tested;
       whole += std::abs(multiple - std::round(multiple)) < 0.01 ? 1 : 0;
     }
@@ -89,6 +94,18 @@ double to_amount(double value, ValueScale scale) {
   }
 }
 
+void to_amounts(std::span<double> values, ValueScale scale) {
+  if (scale == ValueScale::kCounts || scale == ValueScale::kLinear || scale == ValueScale::kScaled)
+    return;
+  // A cell has few distinct values, so the latest results are kept.
+  std::array<std::pair<double, double>, 64> known{};
+  for (double& value : values) {
+    auto& [given, amount] = known[std::bit_cast<uint64_t>(value) * 0x9e3779b97f4a7c15U >> 58U];
+    if (given != value) amount = to_amount(given = value, scale);
+    value = amount;
+  }
+}
+
 ScaleFinding detect_scale(const Matrix& matrix) {
   Sample rows;
   SparseRow row;
@@ -98,13 +115,14 @@ ScaleFinding detect_scale(const Matrix& matrix) {
     matrix.read_row(index, row);
     std::erase_if(row.values, [](double value) { return !std::isfinite(value); });
     if (row.values.empty()) continue;
-    std::ranges::sort(row.values);
-    if (row.values.front() < 0) return {ValueScale::kScaled, true};
+    const auto [least, most] = std::ranges::minmax(row.values);
+    if (least < 0) return {ValueScale::kScaled, true};
     whole &= std::ranges::all_of(row.values, [](double v) { return v == std::floor(v); });
-    largest = std::max(largest, row.values.back());
+    largest = std::max(largest, most);
     rows.push_back(row.values);
   }
   if (whole) return {ValueScale::kCounts, !rows.empty()};
+  for (auto& values : rows) hwy::VQSort(values.data(), values.size(), hwy::SortAscending());
 
   std::vector candidates = {ValueScale::kLinear, ValueScale::kSqrt};
   if (largest < kLargestLog) {

@@ -19,6 +19,7 @@ ValueScale value_scale_named(const std::string& name);
 
 /// Undoes the scale's transform.
 double to_amount(double value, ValueScale scale);
+void to_amounts(std::span<double> values, ValueScale scale);
 
 struct ScaleFinding {
   ValueScale scale;

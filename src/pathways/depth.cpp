@@ -50,7 +50,7 @@ Depth::Depth(const Dataset::Input& input) {
   SparseRow row;
   for (int64_t i = 0; i < sample.rows(); ++i) {
     sample.read_row(i, row);
-    for (double& value : row.values) value = to_amount(value, input.scale);
+    to_amounts(row.values, input.scale);
     const double total = std::reduce(row.values.begin(), row.values.end());
     if (total > 0) depths.push_back(total / count_unit(row.values, input.scale));
   }

@@ -91,19 +91,25 @@ SpotChunk Spots::read(const Tissue& tissue, int64_t begin, int64_t end) {
   SpotChunk chunk;
   SparseRows& kept = chunk.values;
   for (int64_t cell = begin; cell < end; ++cell) {
-    const auto& [genes, amounts] = reader.read(cell);
+    const auto& [genes, amounts] = reader.read_unordered(cell);
     const double per_unit = 1 / count_unit(amounts, tissue.scale);
+    if (cell == begin) {
+      kept.indices.reserve(2 * genes.size() * (end - begin));
+      kept.values.reserve(kept.indices.capacity());
+    }
     int64_t count = kept.offsets.back();
     kept.indices.resize(count + genes.size());
     kept.values.resize(count + genes.size());
-    double total = 0;
+    const double total = Eigen::ArrayXd::Map(amounts.data(), std::ssize(amounts)).sum();
     double mitochondrial = 0;
+    int32_t* const places = kept.indices.data();
+    float* const values = kept.values.data();
     for (size_t i = 0; i < genes.size(); ++i) {
-      total += amounts[i];
-      if (is_mitochondrial_[genes[i]] != 0) mitochondrial += amounts[i];
-      kept.indices[count] = place_of_gene_[genes[i]];
-      kept.values[count] = static_cast<float>(amounts[i] * per_unit);
-      count += kept.indices[count] >= 0 ? 1 : 0;
+      if (is_mitochondrial_[genes[i]] != 0) [[unlikely]]
+        mitochondrial += amounts[i];
+      const int32_t place = places[count] = place_of_gene_[genes[i]];
+      values[count] = static_cast<float>(amounts[i] * per_unit);
+      count += place >= 0 ? 1 : 0;
     }
     uint8_t& verdict = verdicts_[tissue.rows[cell]];
     if (has_counts) {
