@@ -42,7 +42,7 @@ lint: build/.configured
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	$(BIN)/run-clang-tidy -p build -j $(JOBS) -quiet -hide-progress \
-	  -extra-arg=-isystem$(CURDIR)/.conda/include '^$(CURDIR)/(src|python|tests|benchmarks)/'
+	  -extra-arg=-isystem$(CURDIR)/.conda/include '^$(CURDIR)/(src|build/src|python|tests|benchmarks)/'
 
 format: .conda/.ready
 	@$(BIN)/clang-format -i $(CPP)

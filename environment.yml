@@ -38,6 +38,9 @@ dependencies:
   - cereal
   - libsvm
   - libcurl
+  - libvips
+  - glib
+  - openslide
   # Python package
   - python=3.13
   - nanobind

@@ -65,7 +65,9 @@ def scores(folder: Path) -> None:
             options = {"sets": network, "method": method, "qc": False, "quiet": True}
             ours = best_of(3, tissueformer.score, counts, **options)
             # The first call compiles the peer's loops.
-            peer(logged[:2].copy(), network, **{"times": 2} if method == "gsea" else {}, empty=False)
+            peer(
+                logged[:2].copy(), network, **{"times": 2} if method == "gsea" else {}, empty=False
+            )
             shown = logged[:100].copy() if method == "gsea" else logged
             theirs = best_of(1, peer, shown, network, empty=False)
             theirs.seconds *= logged.n_obs / shown.n_obs
@@ -103,18 +105,29 @@ def spatial_peers(folder: Path) -> None:
         theirs = best_of(1, bivariate, logged, permutations)
         local, own = logged.uns["local"].to_df(), counts.obsm["score_communicate"]
         gap = (own - local).abs().max(axis=None)
-        show(f"{own.shape[1]} and {local.shape[1]} pairs, {permutations} permutations", ours, theirs, gap)
+        show(
+            f"{own.shape[1]} and {local.shape[1]} pairs, {permutations} permutations",
+            ours,
+            theirs,
+            gap,
+        )
 
     def autocorrelation(data: anndata.AnnData) -> pd.DataFrame:
         squidpy.gr.spatial_neighbors(data, coord_type="generic", n_neighs=6)
         return squidpy.gr.spatial_autocorr(data, mode="moran", copy=True)
 
-    by_section = {name: logged[rows].copy() for name, rows in logged.obs.groupby("section").groups.items()}
+    by_section = {
+        name: logged[rows].copy() for name, rows in logged.obs.groupby("section").groups.items()
+    }
     expected = autocorrelation(by_section["A1"])
     theirs = best_of(1, lambda: [autocorrelation(part) for part in by_section.values()])
     ours = best_of(3, tissueformer.moran, counts, qc=False, quiet=True)
-    own = tissueformer.moran(counts, qc=False, quiet=True).query("section == 'A1'").set_index("name")
-    gap = max((own["moran_i"] - expected["I"]).abs().max(), (own["p"] - expected["pval_norm"]).abs().max())
+    own = (
+        tissueformer.moran(counts, qc=False, quiet=True).query("section == 'A1'").set_index("name")
+    )
+    gap = max(
+        (own["moran_i"] - expected["I"]).abs().max(), (own["p"] - expected["pval_norm"]).abs().max()
+    )
     show("Moran's I of all genes", ours, theirs, gap)
 
 
@@ -152,7 +165,10 @@ def mixtures(folder: Path) -> None:
     ours["Epithelial"] = ours.pop("Normal Epithelial") + ours.pop("Cancer Epithelial")
     print("Pearson with the published proportions:", ours.corrwith(published).round(2).to_dict())
     tissueformer.score(data, quiet=True)
-    print("context of 50 scores:", best_of(1, tissueformer.context, data, table="score_module", quiet=True))
+    print(
+        "context of 50 scores:",
+        best_of(1, tissueformer.context, data, table="score_module", quiet=True),
+    )
 
 
 def bins(folder: Path) -> None:
@@ -164,7 +180,9 @@ def bins(folder: Path) -> None:
     for side in 707, 2236:
         offsets = np.append(0, np.cumsum(rng.poisson(30, side**2)))
         genes = common[rng.integers(len(common), size=offsets[-1], dtype=np.int32)]
-        x = scipy.sparse.csr_matrix((np.ones(len(genes), np.float32), genes, offsets), (side**2, source.n_vars))
+        x = scipy.sparse.csr_matrix(
+            (np.ones(len(genes), np.float32), genes, offsets), (side**2, source.n_vars)
+        )
         data = anndata.AnnData(x, var=source.var[[]])
         data.obsm["spatial"] = 4.0 * np.stack(np.divmod(rng.permutation(side**2), side), axis=1)
         data.write_h5ad(folder / "bins.h5ad")

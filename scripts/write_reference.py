@@ -10,7 +10,7 @@ from typing import Any
 from tissueformer import _signatures
 
 ROOT = Path(__file__).parent.parent
-STUBS = ROOT / "python/tissueformer/_verbs.pyi"
+PACKAGE = ROOT / "python/tissueformer"
 PAGE = ROOT / "docs/reference.md"
 NOTICE = "Written by `make reference` from src/commands/options.cpp. Edit that file, not this one."
 
@@ -47,7 +47,8 @@ def stub(command: str) -> str:
         default = "" if parameter.default is Parameter.empty else f" = {parameter.default!r}"
         words.append(f"{parameter.name}: {parameter.annotation}{default}")
     docstring = textwrap.indent(f'"""{_signatures.docstring(command)}\n"""', "    ")
-    return f"def {command}({', '.join(words)}) -> {_signatures.RESULTS[command][0]}:\n{docstring}\n"
+    name = command.split()[-1]
+    return f"def {name}({', '.join(words)}) -> {_signatures.RESULTS[command][0]}:\n{docstring}\n"
 
 
 def spelling(option: dict[str, Any]) -> str:
@@ -88,7 +89,7 @@ def section(command: str, shared: list[dict[str, Any]]) -> str:
     return (
         f"## {command}\n\n{spec['summary']}\n\n"
         f"```\ntissueformer {command} {' '.join(usage)}\n"
-        f"tissueformer.{command}({', '.join(call)}) -> {kind}\n```\n\n"
+        f"tissueformer.{command.replace(' ', '.')}({', '.join(call)}) -> {kind}\n```\n\n"
         f"Python's result: {meaning.replace('``', '`')}\n\n"
         f"{option_table([option for option in options if option not in shared])}\n\n"
         f"It also takes the [shared options](#shared-options) {also}.\n"
@@ -104,14 +105,20 @@ def contents() -> dict[Path, str]:
     ]
     sections = [section(command, shared) for command in _signatures.COMMANDS]
     page = "\n".join([PAGE_HEADER, *sections, f"## Shared options\n\n{option_table(shared)}\n"])
-    stubs = "\n".join([STUB_HEADER, *(stub(command) for command in _signatures.COMMANDS)])
-    formatter: list[str | Path] = [
-        Path(sys.executable).with_name("ruff"),
-        "format",
-        "--stdin-filename",
-        STUBS,
-    ]
-    return {PAGE: page, STUBS: subprocess.check_output(formatter, input=stubs, text=True)}
+    files = {PAGE: page}
+    for module, nested in ("_verbs", False), ("histology", True):
+        path = PACKAGE / f"{module}.pyi"
+        stubs = [stub(command) for command in _signatures.COMMANDS if (" " in command) == nested]
+        files[path] = "\n".join([STUB_HEADER, *stubs])
+        for action in ["check", "--fix-only"], ["format"]:
+            ruff = [
+                str(Path(sys.executable).with_name("ruff")),
+                *action,
+                "-q",
+                f"--stdin-filename={path}",
+            ]
+            files[path] = subprocess.check_output(ruff, input=files[path], text=True)
+    return files
 
 
 if __name__ == "__main__":

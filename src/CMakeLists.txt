@@ -12,8 +12,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 add_library(dependencies INTERFACE)
-target_include_directories(dependencies SYSTEM INTERFACE ${CAIRO_INCLUDE} ${MLPACK_INCLUDE})
-target_compile_definitions(dependencies INTERFACE TISSUEFORMER_HDF5_PLUGINS="${HDF5_PLUGINS}")
+target_include_directories(dependencies SYSTEM INTERFACE
+  ${CAIRO_INCLUDE} ${GLIB_INCLUDE} ${GLIB_CONFIG_INCLUDE} ${MLPACK_INCLUDE})
+target_compile_definitions(dependencies INTERFACE
+  H5Dread_chunk_vers=1 TISSUEFORMER_HDF5_PLUGINS="${HDF5_PLUGINS}")
 target_link_libraries(dependencies INTERFACE
   libtorch DNNL::dnnl hwy::hwy hwy::hwy_contrib mimalloc OpenMP::OpenMP_CXX HighFive::HighFive nanoflann::nanoflann
   libdeflate::libdeflate_shared OpenSSL::Crypto PNG::PNG ${CAIRO_LIBRARY} ${FORMAT_LIBRARIES}
@@ -58,6 +60,17 @@ target_link_libraries(library PUBLIC settings PRIVATE dependencies)
 file(GLOB hot_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kernels/cpu/simd_*.cpp)
 set_source_files_properties(${hot_sources} cells/groups.cpp data/matrix.cpp stats/logistic.cpp
   PROPERTIES COMPILE_OPTIONS -O3)
+
+# Parsing headers is most of the time to compile or lint a file, so a few of one folder go together.
+# Names in their unnamed namespaces must then differ. Files with options of their own stay apart.
+set_target_properties(library PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+list(REMOVE_ITEM sources stats/forest.cpp)
+foreach(source ${sources})
+  string(REGEX MATCH "^[a-z]+" folder ${source})
+  math(EXPR count_${folder} "${count_${folder}} + 1")
+  math(EXPR group "(${count_${folder}} - 1) / 8")
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}${group})
+endforeach()
 
 add_executable(tissueformer cli/main.cpp cli/terminal.cpp)
 target_compile_definitions(tissueformer PRIVATE

@@ -10,7 +10,7 @@ The functions are the commands of the ``tissueformer`` program, with the same op
 from . import _torch_check  # noqa: F401 - it must run before the library loads
 
 # isort: split
-from . import pl
+from . import histology, pl
 from ._core import VERSION as __version__
 from ._core import InputError
 from ._model import Model
@@ -46,6 +46,7 @@ __all__ = [
     "context",
     "embed",
     "evaluate",
+    "histology",
     "inspect",
     "map",
     "pl",

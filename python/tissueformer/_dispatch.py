@@ -83,7 +83,7 @@ def _result(command: str, data: dict[str, Any], columns: dict[str, Column], outp
             return data
         case "simulate":
             return [Path(file) for file in data["files"]]
-        case "train" | "pretrain":
+        case "train" | "pretrain" | "histology train":
             return Model(data["output"])
         case "convert" | "map":
             return Path(output)
@@ -149,8 +149,9 @@ def make_verb(command: str) -> Callable[..., Any]:
         given = signature.bind_partial(*args, **kwargs).arguments
         return _call(command, dict(given))
 
-    verb.__name__ = verb.__qualname__ = command
-    verb.__module__ = "tissueformer"
+    *group, verb.__name__ = command.split()
+    verb.__qualname__ = verb.__name__
+    verb.__module__ = ".".join(["tissueformer", *group])
     verb.__doc__ = _signatures.docstring(command)
     verb.__signature__ = signature  # type: ignore[attr-defined]
     return verb

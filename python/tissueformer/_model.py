@@ -45,6 +45,8 @@ class Model(os.PathLike[str]):
         return str(self.path)
 
     def __repr__(self) -> str:
+        if "targets" in self.config:
+            return f"Model of H&E in {self.path}"
         if self.label is None:
             return f"Pretrained model in {self.path}"
         classes = f" with {len(self.classes)} classes" if self.classes else ""

@@ -33,10 +33,29 @@ RESULTS = {
     "moran": ("DataFrame", "A row for each section and gene or score."),
     "compare": ("DataFrame", "The rows of ``comparison.csv``. Without ``output`` no file is kept."),
     "context": ("DataFrame", "The rows of ``context.csv``. Without ``output`` no file is kept."),
+    "histology features": _IN_PLACE,
+    "histology train": ("Model", "The model. Without ``output`` its folder is temporary."),
+    "histology predict": (
+        "DataFrame",
+        "A row for each slide. Without ``output``, the results are added to the AnnData objects.",
+    ),
+    "histology evaluate": (
+        "DataFrame",
+        "The rows of ``metrics.csv``. Without ``output`` no file is kept.",
+    ),
 }
 
 # These return their result, so they need no output.
-TEMPORARY_OUTPUT = ("train", "evaluate", "profile", "pretrain", "compare", "context")
+TEMPORARY_OUTPUT = (
+    "train",
+    "evaluate",
+    "profile",
+    "pretrain",
+    "compare",
+    "context",
+    "histology train",
+    "histology evaluate",
+)
 
 _INPUTS = {
     "one": ("Input", "An AnnData object or a path."),

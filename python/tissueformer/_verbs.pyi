@@ -56,8 +56,8 @@ def inspect(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
-        positions themselves for --bin-um.
+        The size of a pixel in microns: of an H&E image, of GeoJSON polygons when positions are
+        in microns, or of the positions themselves for --bin-um.
     bin_um
         The width of bins in microns: which of Visium HD's to read (default: 8) and, when
         scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
@@ -116,8 +116,8 @@ def convert(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
-        positions themselves for --bin-um.
+        The size of a pixel in microns: of an H&E image, of GeoJSON polygons when positions are
+        in microns, or of the positions themselves for --bin-um.
     bin_um
         The width of bins in microns: which of Visium HD's to read (default: 8) and, when
         scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
@@ -290,8 +290,8 @@ def train(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
-        positions themselves for --bin-um.
+        The size of a pixel in microns: of an H&E image, of GeoJSON polygons when positions are
+        in microns, or of the positions themselves for --bin-um.
     bin_um
         The width of bins in microns: which of Visium HD's to read (default: 8) and, when
         scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
@@ -386,8 +386,8 @@ def predict(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
-        positions themselves for --bin-um.
+        The size of a pixel in microns: of an H&E image, of GeoJSON polygons when positions are
+        in microns, or of the positions themselves for --bin-um.
     bin_um
         The width of bins in microns: which of Visium HD's to read (default: 8) and, when
         scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
@@ -566,8 +566,8 @@ def evaluate(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
-        positions themselves for --bin-um.
+        The size of a pixel in microns: of an H&E image, of GeoJSON polygons when positions are
+        in microns, or of the positions themselves for --bin-um.
     bin_um
         The width of bins in microns: which of Visium HD's to read (default: 8) and, when
         scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
@@ -685,8 +685,8 @@ def map(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
-        positions themselves for --bin-um.
+        The size of a pixel in microns: of an H&E image, of GeoJSON polygons when positions are
+        in microns, or of the positions themselves for --bin-um.
     bin_um
         The width of bins in microns: which of Visium HD's to read (default: 8) and, when
         scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
@@ -806,8 +806,8 @@ def profile(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
-        positions themselves for --bin-um.
+        The size of a pixel in microns: of an H&E image, of GeoJSON polygons when positions are
+        in microns, or of the positions themselves for --bin-um.
     bin_um
         The width of bins in microns: which of Visium HD's to read (default: 8) and, when
         scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
@@ -925,8 +925,8 @@ def pretrain(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
-        positions themselves for --bin-um.
+        The size of a pixel in microns: of an H&E image, of GeoJSON polygons when positions are
+        in microns, or of the positions themselves for --bin-um.
     bin_um
         The width of bins in microns: which of Visium HD's to read (default: 8) and, when
         scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
@@ -1027,8 +1027,8 @@ def embed(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
-        positions themselves for --bin-um.
+        The size of a pixel in microns: of an H&E image, of GeoJSON polygons when positions are
+        in microns, or of the positions themselves for --bin-um.
     bin_um
         The width of bins in microns: which of Visium HD's to read (default: 8) and, when
         scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
@@ -1070,9 +1070,9 @@ def score(
     output: StrPath | None = None,
     sets: StrPath | DataFrame | Sequence[StrPath | DataFrame] | None = None,
     method: str | Sequence[str] | None = None,
-    like: Input | None = None,
     min_set_size: int = 5,
     permutations: int = 1000,
+    like: Input | None = None,
     report: bool | StrPath | None = None,
     seed: int = 0,
     qc: bool = True,
@@ -1113,13 +1113,13 @@ def score(
     method
         Any of module, mean, ulm, mlm, aucell, gsea and consensus. Default: module for
         unweighted sets, mlm for PROGENy, and else ulm.
-    like
-        Scored data whose gene universe, controls and QC to use, so that the scores can be
-        compared.
     min_set_size
         Leave out sets with fewer genes in the data.
     permutations
         For gsea. With 0 it gives the plain enrichment score.
+    like
+        Scored data whose gene universe, controls and QC to use, so that the scores can be
+        compared.
     report
         Also write an HTML report. Without a name, it goes beside the output.
     seed
@@ -1151,8 +1151,8 @@ def score(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
-        positions themselves for --bin-um.
+        The size of a pixel in microns: of an H&E image, of GeoJSON polygons when positions are
+        in microns, or of the positions themselves for --bin-um.
     bin_um
         The width of bins in microns: which of Visium HD's to read (default: 8) and, when
         scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
@@ -1268,8 +1268,8 @@ def communicate(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
-        positions themselves for --bin-um.
+        The size of a pixel in microns: of an H&E image, of GeoJSON polygons when positions are
+        in microns, or of the positions themselves for --bin-um.
     bin_um
         The width of bins in microns: which of Visium HD's to read (default: 8) and, when
         scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
@@ -1342,7 +1342,7 @@ def deconvolve(
     output
         The .h5ad or .csv file to write.
     reference
-        Single cells with their types. May be repeated.
+        Single cells with their types, to find each type's share of a spot. May be repeated.
     cell_type
         The reference's column of types.
     reference_layer
@@ -1380,8 +1380,8 @@ def deconvolve(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
-        positions themselves for --bin-um.
+        The size of a pixel in microns: of an H&E image, of GeoJSON polygons when positions are
+        in microns, or of the positions themselves for --bin-um.
     bin_um
         The width of bins in microns: which of Visium HD's to read (default: 8) and, when
         scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
@@ -1486,8 +1486,8 @@ def moran(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
-        positions themselves for --bin-um.
+        The size of a pixel in microns: of an H&E image, of GeoJSON polygons when positions are
+        in microns, or of the positions themselves for --bin-um.
     bin_um
         The width of bins in microns: which of Visium HD's to read (default: 8) and, when
         scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
@@ -1562,8 +1562,8 @@ def compare(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
-        positions themselves for --bin-um.
+        The size of a pixel in microns: of an H&E image, of GeoJSON polygons when positions are
+        in microns, or of the positions themselves for --bin-um.
     bin_um
         The width of bins in microns: which of Visium HD's to read (default: 8) and, when
         scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
@@ -1640,8 +1640,8 @@ def context(
         GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
         for each input.
     um_per_px
-        The size of a pixel: of GeoJSON polygons when positions are in microns, or of the
-        positions themselves for --bin-um.
+        The size of a pixel in microns: of an H&E image, of GeoJSON polygons when positions are
+        in microns, or of the positions themselves for --bin-um.
     bin_um
         The width of bins in microns: which of Visium HD's to read (default: 8) and, when
         scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;

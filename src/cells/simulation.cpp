@@ -20,7 +20,7 @@ constexpr int kGenes = 104;
 constexpr int kAreas = 42;
 constexpr double kDetectedGenes = 27;
 constexpr double kMicronsPerUnit = 4000;
-constexpr int64_t kCellsPerTask = 4096;
+constexpr int64_t kDrawsPerTask = 4096;
 
 struct Layer {
   const char* name;
@@ -247,12 +247,12 @@ std::shared_ptr<const Source> simulate_brain(int64_t seed, int64_t brain, int64_
   std::vector<int32_t> atlas_areas(cells);
   std::vector<int32_t> layers(cells);
   std::vector<int32_t> types(cells);
-  std::vector<SparseRows> parts(block_count(cells, kCellsPerTask));
-  parallel_for(cells, kCellsPerTask, [&](int64_t begin, int64_t end) {
+  std::vector<SparseRows> parts(block_count(cells, kDrawsPerTask));
+  parallel_for(cells, kDrawsPerTask, [&](int64_t begin, int64_t end) {
     Random random({seed, brain, begin});
     for (int64_t i = begin; i < end; ++i) {
       const Cell cell = animal.draw(random);
-      animal.add_counts(cell, random, parts[begin / kCellsPerTask]);
+      animal.add_counts(cell, random, parts[begin / kDrawsPerTask]);
       x[i] = (cell.place.x() + 1) * kMicronsPerUnit;
       y[i] = (cell.place.y() + 1) * kMicronsPerUnit;
       depths[i] = cell.depth;

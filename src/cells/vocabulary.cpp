@@ -15,7 +15,7 @@ constexpr const char* kSymbols = "gene_name_id_dict";
 constexpr const char* kOtherIds = "ensembl_mapping_dict";
 
 // A folder, and the ending of the names of one set of dictionaries in it.
-struct Place {
+struct Shelf {
   std::string folder;
   std::string corpus;
 
@@ -26,8 +26,8 @@ struct Place {
   }
 };
 
-std::vector<Place> places() {
-  std::vector<Place> all;
+std::vector<Shelf> places() {
+  std::vector<Shelf> all;
   for (const std::string folder : {"", "geneformer/", "../geneformer/"}) {
     for (const char* corpus : {"", "_gc104M", "_gc95M", "_gc30M"}) all.push_back({folder, corpus});
     all.push_back({folder + "gene_dictionaries_30m/", "_gc30M"});
@@ -35,7 +35,7 @@ std::vector<Place> places() {
   return all;
 }
 
-Vocabulary read_from(const ModelFiles& files, const Place& place, const Path& token_file,
+Vocabulary read_from(const ModelFiles& files, const Shelf& place, const Path& token_file,
                      const std::map<std::string, double>& tokens) {
   const auto median_file = place.find(files, kMedians);
   if (!median_file)
@@ -108,7 +108,7 @@ Vocabulary make_vocabulary(const Names& specials, const GenePanel& genes,
 
 Vocabulary read_vocabulary(const ModelFiles& files, int64_t size) {
   Names others;
-  for (const Place& place : places()) {
+  for (const Shelf& place : places()) {
     const auto path = place.find(files, kTokens);
     if (!path) continue;
     const auto tokens = read_number_dictionary(*path);

@@ -63,7 +63,12 @@ void add_option(CLI::App& command, const Json& option, Request& request) {
 
 void add_commands(CLI::App& app, Request& request) {
   for (const Json& spec : command_reference()) {
-    CLI::App& command = *app.add_subcommand(spec["name"], spec["summary"]);
+    const Names words = split(spec["name"].get<std::string>(), ' ');
+    CLI::App* parent = words.size() == 1 ? &app : app.get_subcommand_no_throw(words.front());
+    if (parent == nullptr)
+      parent = app.add_subcommand(words.front(), "Predict pathway activity from H&E.")
+                   ->require_subcommand(1);
+    CLI::App& command = *parent->add_subcommand(words.back(), spec["summary"]);
     command.callback(
         [&request, name = spec["name"].get<std::string>()] { request.command = name; });
     for (const Json& option : spec["options"]) add_option(command, option, request);

@@ -52,5 +52,9 @@ Response deconvolve(const DeconvolveOptions& options, const Run& run);
 Response moran(const MoranOptions& options, const Run& run);
 Response compare(const CompareOptions& options, const Run& run);
 Response context(const ContextOptions& options, const Run& run);
+Response histology_features(const SlideOptions& options, const Run& run);
+Response histology_train(const HistologyTrainOptions& options, const Run& run);
+Response histology_predict(const HistologyPredictOptions& options, const Run& run);
+Response histology_evaluate(const HistologyEvaluateOptions& options, const Run& run);
 
 }  // namespace tissueformer

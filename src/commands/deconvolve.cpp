@@ -1,35 +1,12 @@
+#include "commands/priors.h"
 #include "commands/spot_results.h"
 #include "pathways/deconvolution.h"
-#include "runtime/error.h"
 
 namespace tissueformer {
-namespace {
-
-TypeProfiles load_profiles(const DeconvolveOptions& options, const Run& run) {
-  if (options.reference.empty() == options.profiles.empty())
-    refuse(
-        "Give either --reference, with labelled cells, or --profiles, with a table of cell types.");
-  if (options.reference.empty()) return read_profiles(options.profiles);
-  if (options.cell_type.empty())
-    refuse("--reference needs --cell-type, the column that holds its labels.");
-  Run reference;
-  for (const std::string& name : options.reference)
-    std::ranges::copy(run.open(name), std::back_inserter(reference.sources));
-  Dataset dataset = reference.read({.layer = options.reference_layer,
-                                    .exclude_genes = options.input.exclude_genes,
-                                    .gene_map = options.input.gene_map},
-                                   Positions::kUnused);
-  require_counts(dataset, "a reference");
-  const Factor types = dataset.factor(options.cell_type, "--cell-type");
-  Spots cells(std::move(dataset), {.max_mito = 1}, true);
-  return profiles_of_cells(cells, types);
-}
-
-}  // namespace
 
 Response deconvolve(const DeconvolveOptions& options, const Run& run) {
   run.check_results(options.output);
-  const TypeProfiles profiles = load_profiles(options, run);
+  const TypeProfiles profiles = load_profiles(options, options.input, run);
   SpotInput input = SpotInput::read(options, run, Positions::kOptional);
   require_counts(input.spots.dataset(), "deconvolution");
   const Deconvolution model(profiles, input.species, options.seed, input.spots);

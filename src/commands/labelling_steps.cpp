@@ -86,31 +86,6 @@ void require_scale(const Dataset& dataset, bool from_counts, std::string_view re
   }
 }
 
-void refuse_copies(std::span<const Tissue> tissues) {
-  constexpr int64_t kFewestCells = 20;
-  std::map<std::pair<int64_t, std::string>, const Tissue*> seen;
-  for (const Tissue& tissue : tissues) {
-    if (tissue.size() < kFewestCells) continue;
-    // A copy may be moved, reordered or normalised, but its cells detect the same genes.
-    std::vector<uint32_t> cells(tissue.size());
-    parallel_for(tissue.size(), 4096, [&](int64_t begin, int64_t end) {
-      CellReader reader(tissue);
-      for (int64_t cell = begin; cell < end; ++cell) {
-        const SparseRow& row = reader.read(cell);
-        const auto top = std::ranges::max_element(row.values) - row.values.begin();
-        cells[cell] = Checksum().add(row.columns).add(std::array{top}).value();
-      }
-    });
-    std::ranges::sort(cells);
-    const auto [first, added] =
-        seen.try_emplace({tissue.size(), Checksum().add(cells).text()}, &tissue);
-    if (!added) {
-      refuse("{}: it holds the same cells as {}. Give each section once.", tissue.name,
-             first->second->name);
-    }
-  }
-}
-
 void require_one_scale(const Dataset& dataset) {
   const bool from_counts = std::ranges::any_of(
       dataset.inputs(), [](const auto& input) { return input.scale != ValueScale::kScaled; });
@@ -170,14 +145,6 @@ TrainingData read_labelled(Dataset& dataset, const TrainOptions& options, const 
   return {std::move(data), std::move(lifted)};
 }
 
-Path prepare_checkpoints(const Path& output, bool resume) {
-  const PendingFolder probe(output);
-  Path folder = checkpoint_folder(output);
-  if (resume && !std::filesystem::exists(folder))
-    info("There is no checkpoint in {}, so training starts anew", folder.string());
-  return folder;
-}
-
 FitContext prepare_fit(const TrainOptions& options) {
   if (options.fit.one_type_groups && options.fit.cell_type.empty())
     refuse("--one-type-groups needs --cell-type.");
@@ -193,16 +160,6 @@ FitContext prepare_fit(const TrainOptions& options) {
     context.options.preset = "paper";
   }
   return context;
-}
-
-std::string model_summary(const std::string& title, const std::string& text,
-                          const std::string& table, const Json& training) {
-  std::string summary = std::format("# {}\n\nMade by tissueformer {} in {}. {}\n\n{}Inputs:\n\n",
-                                    markdown_text(title), training["version"].get<std::string>(),
-                                    duration_text(training["seconds"]), markdown_text(text), table);
-  for (const Json& input : training["inputs"])
-    summary += "- " + markdown_text(input.get<std::string>()) + "\n";
-  return summary;
 }
 
 Json scores_of(const Confusion& confusion) {
@@ -249,14 +206,6 @@ Json add_predictions(HtmlReport& report, const Dataset& dataset, const Names& cl
   const Confusion confusion(std::ssize(truth.levels), truth.codes, predicted.codes);
   report.add_confusion(truth.levels, confusion);
   return {{"classes", truth.levels}, {"counts", confusion_counts(confusion)}};
-}
-
-Json run_facts(const Run& run, const Hardware& hardware, double seconds) {
-  Json facts = run.record;
-  facts["device"] = hardware.device;
-  facts["threads"] = thread_count();
-  facts["seconds"] = seconds;
-  return facts;
 }
 
 }  // namespace tissueformer

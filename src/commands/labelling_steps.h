@@ -5,6 +5,7 @@
 
 #include "cells/fitting.h"
 #include "commands/commands.h"
+#include "commands/training_steps.h"
 #include "formats/ontology.h"
 #include "report/html_report.h"
 
@@ -28,17 +29,9 @@ Dataset read_for_model(const Model& model, const InputOptions& options, const Ru
 void require_scale(const Dataset& dataset, bool from_counts, std::string_view reason);
 void require_one_scale(const Dataset& dataset);
 void require_model_scale(const Dataset& dataset, bool from_counts);
-/// The same section twice could fall on both sides of a split, and flatter every score.
-void refuse_copies(std::span<const Tissue> tissues);
 
-/// Checks that the output folder can be written, and returns the place for its checkpoints.
-Path prepare_checkpoints(const Path& output, bool resume);
 /// Also chooses the hardware, and loads the pretrained encoder.
 FitContext prepare_fit(const TrainOptions& options);
-
-/// A model's summary.md. `table` is Markdown, and the rest plain text.
-std::string model_summary(const std::string& title, const std::string& text,
-                          const std::string& table, const Json& training);
 
 /// Accuracy, balanced accuracy and macro F1.
 Json scores_of(const Confusion& confusion);
@@ -48,8 +41,5 @@ Json scores_of(const Confusion& confusion);
 Json add_predictions(HtmlReport& report, const Dataset& dataset, const Names& classes,
                      const Predictions& predictions, const Factor& reference,
                      const std::string& note);
-
-/// A run's record, with its duration and hardware.
-Json run_facts(const Run& run, const Hardware& hardware, double seconds);
 
 }  // namespace tissueformer

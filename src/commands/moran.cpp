@@ -21,13 +21,9 @@ Table of_genes(const MoranOptions& options, const Run& run) {
   const GenePanel& panel = input.spots.panel();
   Names genes = panel.names;
   if (!options.genes.empty()) {
-    const GeneFinder finder(panel.names, panel.aliases);
-    genes.clear();
-    for (const std::string& name : comma_separated(options.genes)) {
-      const int32_t gene = finder.find(name);
-      if (gene < 0) refuse("{}: it has no gene {}. Correct --genes.", input.spots.name(), name);
-      if (std::ranges::count(genes, panel.names[gene]) == 0) genes.push_back(panel.names[gene]);
-    }
+    const Rows chosen = GeneFinder(panel.names, panel.aliases)
+                            .find_all(comma_separated(options.genes), input.spots.name());
+    genes = std::get<Names>(take({genes}, chosen).values);
     input.spots.use_genes(genes);
   }
   MoranTable table(genes);

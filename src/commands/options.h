@@ -7,6 +7,7 @@
 #include "cells/experiment_options.h"
 #include "cells/presets.h"
 #include "data/input_options.h"
+#include "histology/model_options.h"
 #include "maps/smoothing_options.h"
 #include "pathways/spot_options.h"
 #include "runtime/options.h"
@@ -150,12 +151,15 @@ struct SpotOptions {
   RunOptions run;
 };
 
-struct ScoreOptions : SpotOptions {
+struct SetOptions {
   Names sets;
   Names method;
-  std::string like;
   int64_t min_set_size = 5;
   int64_t permutations = 1000;
+};
+
+struct ScoreOptions : SpotOptions, SetOptions {
+  std::string like;
 };
 
 struct CommunicateOptions : SpotOptions {
@@ -166,12 +170,14 @@ struct CommunicateOptions : SpotOptions {
   int64_t permutations = 0;
 };
 
-struct DeconvolveOptions : SpotOptions {
+struct ReferenceOptions {
   Names reference;
   std::string cell_type;
   std::string reference_layer = "X";
   std::string profiles;
 };
+
+struct DeconvolveOptions : SpotOptions, ReferenceOptions {};
 
 struct MoranOptions : SpotOptions {
   Names genes;
@@ -201,6 +207,44 @@ struct ContextOptions {
   RunOptions run;
 };
 
+/// What the commands that read H&E share. Those left empty take a model's values, or the defaults.
+struct SlideOptions : SpotOptions {
+  Names image;
+  Names features;
+  Names alignment;
+  std::string encoder;
+  std::string pooling;
+  std::optional<double> patch_um;
+  std::string stain;
+  std::string cache;
+  ComputeOptions compute;
+};
+
+struct TargetOptions : SetOptions, ReferenceOptions {
+  std::string pairs;
+  Names genes;
+  bool mix_panels = false;
+};
+
+struct HistologyTrainOptions : SlideOptions {
+  TargetOptions targets;
+  PathwayFitOptions fit;
+};
+
+struct HistologyPredictOptions : SlideOptions {
+  std::string model;
+};
+
+struct HistologyEvaluateOptions : HistologyTrainOptions {
+  std::string hold_out;
+  std::optional<int64_t> folds;
+  std::string model;
+  std::string bulk;
+  std::string survival;
+  std::string activities;
+};
+
+OptionList options_of(TargetOptions& options);
 OptionList options_of(InspectOptions& options);
 OptionList options_of(ConvertOptions& options);
 OptionList options_of(SimulateOptions& options);
@@ -217,6 +261,10 @@ OptionList options_of(DeconvolveOptions& options);
 OptionList options_of(MoranOptions& options);
 OptionList options_of(CompareOptions& options);
 OptionList options_of(ContextOptions& options);
+OptionList options_of(SlideOptions& options);
+OptionList options_of(HistologyTrainOptions& options);
+OptionList options_of(HistologyPredictOptions& options);
+OptionList options_of(HistologyEvaluateOptions& options);
 
 /// Every command with its options, as data. The CLI's parser, the Python functions, their stubs
 /// and the reference page are all made from it.

@@ -52,8 +52,12 @@ Names open_inputs(const Request& request, const InputOptions& options, const Nam
     run.sources.insert(run.sources.end(), opened.begin(), opened.end());
   }
 
-  for (const auto& source : run.sources)
+  for (const auto& source : run.sources) {
     std::ranges::copy(source->files(), std::back_inserter(run.files));
+    const SlideFiles slide = source->slide();
+    run.files.insert(run.files.end(),
+                     {slide.image, slide.patches, slide.features, slide.alignment});
+  }
   return names;
 }
 
@@ -174,6 +178,10 @@ void tissueformer_run(const Request& request, Response& response) {
       {"moran", dispatch<MoranOptions, moran>},
       {"compare", dispatch<CompareOptions, compare>},
       {"context", dispatch<ContextOptions, context>},
+      {"histology features", dispatch<SlideOptions, histology_features>},
+      {"histology train", dispatch<HistologyTrainOptions, histology_train>},
+      {"histology predict", dispatch<HistologyPredictOptions, histology_predict>},
+      {"histology evaluate", dispatch<HistologyEvaluateOptions, histology_evaluate>},
   };
   try {
     response = commands.at(request.command)(request);

@@ -1,9 +1,6 @@
-#include <algorithm>
-
+#include "commands/priors.h"
 #include "commands/score_tables.h"
 #include "commands/spot_results.h"
-#include "formats/gene_set_files.h"
-#include "pathways/builtin.h"
 #include "runtime/error.h"
 
 namespace tissueformer {
@@ -22,32 +19,6 @@ Json stored_record(const Source& source) {
       source.name());
 }
 
-// A file's name may hold a comma itself.
-Names collections(const Names& lists) {
-  Names all;
-  for (const std::string& list : lists)
-    std::ranges::copy(std::filesystem::exists(list) ? Names{list} : split(list, ','),
-                      std::back_inserter(all));
-  return all.empty() ? Names{"hallmark"} : all;
-}
-
-GeneSets load_collection(const std::string& name, const SpotInput& input) {
-  if (!is_builtin(name)) {
-    if (!std::filesystem::exists(name))
-      refuse("{}: there is no such file. Give --sets hallmark, progeny, or a GMT file or table.",
-             name);
-    return read_gene_sets(name);
-  }
-  if (input.species.empty()) {
-    refuse(
-        "{}: its genes, such as {}, are not clearly human or mouse. Say which with --species, "
-        "rename them to "
-        "orthologues with --gene-map, or give --sets of their own.",
-        input.spots.name(), listing(input.spots.panel().names, 3));
-  }
-  return builtin_sets(name, input.species);
-}
-
 }  // namespace
 
 Response score(const ScoreOptions& given, const Run& run) {
@@ -64,22 +35,14 @@ Response score(const ScoreOptions& given, const Run& run) {
   }
   SpotInput input = SpotInput::read(options, run, Positions::kOptional);
   Spots& spots = input.spots;
-  std::vector<GeneSets> loaded;
-  for (const std::string& name : collections(options.sets))
-    loaded.push_back(load_collection(name, input));
+  const auto collections = load_collections(options, input);
+  if (collections.empty()) refuse("--sets names nothing to score.");
   if (universe) {
     use_universe(*universe, options.like, spots);
   } else {
     universe = fit_universe(spots);
   }
-  std::vector<Network> networks;
-  for (const GeneSets& collection : loaded) {
-    networks.push_back(match_sets(collection, universe->genes, spots.panel().aliases, input.species,
-                                  options.min_set_size));
-    info("{}: {} over {}", collection.origin, counted(std::ssize(networks.back().sets), "set"),
-         counted(std::ssize(universe->genes), "gene"));
-  }
-  const Scorer scorer(std::move(networks), *universe,
+  const Scorer scorer(make_networks(collections, options, input, *universe), *universe,
                       {comma_separated(options.method), options.permutations, options.seed});
   std::vector<SpotTable> tables = scorer.tables();
   for (SpotTable& table : tables) {

@@ -12,15 +12,18 @@ namespace {
 constexpr double kCountsPerBin = 1000;
 
 // In the unit of the positions; 0 if the rows are to stay as they are.
-double bin_width(const Dataset::Input& input, const FileOptions& options) {
+double bin_width(const Dataset::Input& input, FileOptions options,
+                 std::optional<double> cell_bin_um) {
   const Source& source = *input.source;
+  if (!options.bin_um && (source.in_microns() || scale_factor(source, "bin_size_um")))
+    options.bin_um = cell_bin_um;
   if (options.bin_um) {
     if (*options.bin_um <= scale_factor(source, "bin_size_um").value_or(0)) return 0;
     if (input.layout.dimensions == 0)
       refuse("{}: it has no positions to pool by. Give --coords, or leave out --bin-um.",
              source.name());
-    auto microns = source.in_microns() ? 1 : options.um_per_px;
-    if (!microns) microns = scale_factor(source, "microns_per_pixel");
+    auto microns = source.in_microns() ? 1 : scale_factor(source, "microns_per_pixel");
+    if (!microns) microns = options.um_per_px ? options.um_per_px : source.slide().um_per_px;
     if (!microns)
       warn("{}: its positions are taken to be in microns. If they are pixels, give --um-per-px.",
            source.name());
@@ -47,7 +50,8 @@ std::string species_of(const Spots& spots, const std::string& given) {
 
 }  // namespace
 
-SpotInput SpotInput::read(const SpotOptions& options, const Run& run, Positions positions) {
+SpotInput SpotInput::read(const SpotOptions& options, const Run& run, Positions positions,
+                          std::optional<double> cell_bin_um) {
   Dataset dataset = run.read(options.input, positions);
   std::vector<double> widths;
   for (const Dataset::Input& input : dataset.inputs()) {
@@ -57,7 +61,8 @@ SpotInput SpotInput::read(const SpotOptions& options, const Run& run, Positions 
           "normalisation. {}",
           input.source->name(), suggest_count_layers(*input.source, input.matrix_key));
     }
-    widths.push_back(input.layout.sections.empty() ? 0 : bin_width(input, options.input.files));
+    widths.push_back(
+        input.layout.sections.empty() ? 0 : bin_width(input, options.input.files, cell_bin_um));
   }
   if (std::ranges::max(widths) == 0) {
     Spots spots(std::move(dataset), options.qc);

@@ -10,7 +10,10 @@ namespace tissueformer {
 
 /// A run's inputs as spots, pooled into bins if they are too shallow or the options say so.
 struct SpotInput {
-  static SpotInput read(const SpotOptions& options, const Run& run, Positions positions);
+  /// Unless the options give a width, `cell_bin_um` is that for inputs of single cells or small
+  /// bins.
+  static SpotInput read(const SpotOptions& options, const Run& run, Positions positions,
+                        std::optional<double> cell_bin_um = {});
 
   Spots spots;
   /// The data's, or empty if it is unknown.

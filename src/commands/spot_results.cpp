@@ -18,18 +18,6 @@ int64_t width_of(const SpotTable& table) {
   return std::ssize(table.columns);
 }
 
-// HDF5 reads a slash as a path, so anndata could not store such a column.
-Names storable(Names columns) {
-  for (auto name = columns.begin(); name != columns.end(); ++name) {
-    const bool plain = name->find('/') == std::string::npos && *name != "." && *name != "_index";
-    if (plain) continue;
-    std::ranges::replace(*name, '/', '_');
-    while (std::ranges::count(columns, *name) > 1 || *name == "." || *name == "_index")
-      *name += '_';
-  }
-  return columns;
-}
-
 // Rows take the status of their bins. Those without one keep the reason.
 Factor spread_status(const Factor& of_bins, const Dataset& unpooled,
                      std::span<const int32_t> bin_of_row) {
@@ -58,7 +46,7 @@ SpotResults::SpotResults(const SpotInput& input, std::vector<SpotTable> tables,
       output_(run.open_results(options.output)) {
   int64_t width = 0;
   for (SpotTable& table : tables_) {
-    table.columns = storable(std::move(table.columns));
+    table.columns = storable_names(std::move(table.columns));
     output_->add_table(table.key, table.columns);
     width += width_of(table);
   }
@@ -202,9 +190,7 @@ void SpotResults::add_map(HtmlReport& report) const {
 void SpotResults::commit(const std::string& title, const Eigen::ArrayXd& reliability) {
   const Spots& spots = input_->spots;
   const Json counts = spots.report_qc();
-  const Json limits = {{"min_counts", spots.limits().min_counts},
-                       {"min_genes", spots.limits().min_genes},
-                       {"max_mito", spots.limits().max_mito}};
+  const Json limits = spots.limits();
   Factor status = spots.status();
   if (input_->unpooled) {
     spread_bins();

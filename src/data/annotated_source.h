@@ -16,6 +16,8 @@ class AnnotatedSource final : public Source {
     /// Becomes obsm["spatial"], unless there is one.
     Table positions = {};
     std::vector<Path> files = {};
+    /// Replaces the source's own, unless it is empty.
+    SlideFiles slide = {};
   };
 
   AnnotatedSource(std::shared_ptr<const Source> inner, Additions additions);
@@ -25,6 +27,9 @@ class AnnotatedSource final : public Source {
   std::vector<Path> files() const override;
   const Source& origin() const override { return inner_->origin(); }
   bool in_microns() const override { return inner_->in_microns(); }
+  SlideFiles slide() const override {
+    return additions_.slide.empty() ? inner_->slide() : additions_.slide;
+  }
   int64_t row_count() const override { return inner_->row_count(); }
   Names row_names() const override { return inner_->row_names(); }
   Names matrix_keys() const override { return inner_->matrix_keys(); }

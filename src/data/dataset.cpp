@@ -107,8 +107,12 @@ Dataset::Dataset(const Sources& sources, const InputOptions& options, GeneRules 
     input.short_name = names[inputs_.size()];
     input.first_row = row_count_;
     row_count_ += source->row_count();
-    if (source->row_count() == 0)
-      refuse("{}: it has no cells. Give another input.", source->name());
+    if (source->row_count() == 0) {
+      refuse("{}: it has no cells. {}", source->name(),
+             source->slide().empty() ? "Give another input."
+                                     : "H&E alone is for histology predict. To train on it, list "
+                                       "it with its counts in a sheet.");
+    }
     if (row_count_ > kMostRows) {
       refuse("{}: a run takes at most {} cells. Split the inputs.", source->name(),
              with_commas(kMostRows));

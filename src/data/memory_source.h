@@ -33,6 +33,7 @@ class MemorySource final : public Source {
     Json uns = Json::object();
     /// PNG files by their path within `uns`. Only a writer decodes them.
     std::map<std::string, Path> images = {};
+    SlideFiles slide = {};
   };
 
   explicit MemorySource(Content content) : content_(std::move(content)) {}
@@ -42,6 +43,7 @@ class MemorySource final : public Source {
   std::string name() const override { return content_.name; }
   std::string format() const override { return content_.format; }
   bool in_microns() const override { return content_.in_microns; }
+  SlideFiles slide() const override { return content_.slide; }
   int64_t row_count() const override { return std::ssize(content_.row_names); }
   Names row_names() const override { return content_.row_names; }
   Names matrix_keys() const override;

@@ -8,6 +8,7 @@
 
 #include "data/column.h"
 #include "data/matrix.h"
+#include "data/slide_files.h"
 #include "runtime/files.h"
 #include "runtime/json.h"
 
@@ -29,6 +30,7 @@ class Source {
   virtual const Source& origin() const { return *this; }
   /// True if its positions are known to be in microns.
   virtual bool in_microns() const { return false; }
+  virtual SlideFiles slide() const { return {}; }
 
   virtual int64_t row_count() const = 0;
   virtual Names row_names() const = 0;

@@ -256,7 +256,7 @@ class Hdf5Node final : public Node {
       if (found && size == 0) return std::nullopt;
       std::string stored(std::min<size_t>(size, limit), '\0');
       if (!found || size > limit ||
-          H5Dread_chunk1(id(), H5P_DEFAULT, corner.data(), &skipped, stored.data()) < 0) {
+          H5Dread_chunk(id(), H5P_DEFAULT, corner.data(), &skipped, stored.data()) < 0) {
         refuse("'{}' is damaged or cut short", path());
       }
       return stored += static_cast<char>(skipped);

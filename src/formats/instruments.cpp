@@ -69,6 +69,11 @@ void add_visium(const Path& spatial, const std::string& library, Content& conten
       content.images["spatial/" + library + "/images/" + size] = *image;
     }
   }
+  const Json::json_pointer hires_scale("/scalefactors/tissue_hires_scalef");
+  if (const auto hires = content.images.find("spatial/" + library + "/images/hires");
+      hires != content.images.end() && entry.contains(hires_scale) &&
+      entry[hires_scale].is_number())
+    content.slide = {.image = hires->second, .scale = entry[hires_scale]};
   content.format = entry.contains("scalefactors") && entry["scalefactors"].contains("bin_size_um")
                        ? "Visium HD"
                        : "Visium";
@@ -118,6 +123,8 @@ std::optional<Content> read_xenium(const Path& folder) {
   const Column* ids = find_column(table, {"cell_id"});
   add_positions(table, row_texts(ids != nullptr ? *ids : table.front().column), file, *content);
   content->format = "Xenium";
+  content->slide = {.image = find_member(folder, {"he_image.ome.tif"}).value_or(Path()),
+                    .alignment = find_member(folder, {"he_imagealignment.csv"}).value_or(Path())};
   content->in_microns = true;
   return content;
 }

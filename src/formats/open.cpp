@@ -3,10 +3,13 @@
 #include "formats/anndata_source.h"
 #include "formats/count_table.h"
 #include "formats/hdf5.h"
+#include "formats/hest.h"
 #include "formats/instruments.h"
 #include "formats/loom.h"
+#include "formats/patch_files.h"
 #include "formats/reading.h"
 #include "formats/sample_sheet.h"
+#include "formats/slide_image.h"
 #include "formats/tenx.h"
 #include "formats/zarr.h"
 
@@ -20,6 +23,12 @@ constexpr std::string_view kZipSignature = "PK\x03\x04";
 
 SourcePtr held(MemorySource::Content content) {
   return std::make_shared<const MemorySource>(without_controls(std::move(content)));
+}
+
+// An input that is nothing but H&E has no cells.
+SourcePtr slide_alone(const Path& path, const char* format, SlideFiles files) {
+  return std::make_shared<const MemorySource>(
+      MemorySource::Content{.name = path.string(), .format = format, .slide = std::move(files)});
 }
 
 SourcePtr from_zarr(const std::string& name, const NodePtr& root) {
@@ -37,14 +46,15 @@ SourcePtr from_hdf5(const Path& path) {
   const NodePtr root = open_hdf5(path);
   if (root->find("obs")) return std::make_shared<const AnnDataSource>(path.string(), "h5ad", root);
   if (is_loom(*root)) return held(read_loom(path, *root));
+  if (FeatureFile::describes(*root)) return slide_alone(path, "patch features", {.features = path});
   if (auto content = read_tenx_h5(path, *root)) return held(std::move(*content));
   refuse("{}: this HDF5 file is not .h5ad, loom or a 10x matrix. Save the data as one of these.",
          path.string());
 }
 
 bool is_table(const Path& path) {
-  return fs::is_regular_file(path) && !fs::is_empty(path) && !is_hdf5(path) &&
-         !starts_with_bytes(path, kZipSignature);
+  return fs::is_regular_file(path) && !fs::is_empty(path) && !is_image_file(path) &&
+         !is_hdf5(path) && !starts_with_bytes(path, kZipSignature);
 }
 
 SourcePtr open_one(const Path& path, const FileOptions& options) {
@@ -53,6 +63,7 @@ SourcePtr open_one(const Path& path, const FileOptions& options) {
   if (!fs::is_regular_file(path) && !fs::is_directory(path))
     refuse("{}: it is not a file or folder. Save it as one.", name);
   if (fs::is_empty(path)) refuse("{}: it is empty. Copy or export it again.", name);
+  if (is_image_file(path)) return slide_alone(path, "image", {.image = path});
   return reading(name, [&] {
     if (is_table(path)) return held(read_count_table(path, options.rows));
     if (fs::is_regular_file(path) && is_hdf5(path)) return from_hdf5(path);
@@ -76,6 +87,7 @@ SourcePtr open_one(const Path& path, const FileOptions& options) {
 
 Sources open_sources(const Path& path, const FileOptions& options) {
   const auto open = [&](const Path& file) { return open_one(file, options); };
+  if (is_hest_folder(path)) return read_hest_folder(path, open);
   return is_table(path) && is_sample_sheet(path) ? read_sample_sheet(path, open)
                                                  : Sources{open(path)};
 }

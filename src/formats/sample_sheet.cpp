@@ -6,6 +6,7 @@
 #include "data/annotated_source.h"
 #include "formats/cell_tables.h"
 #include "formats/reading.h"
+#include "formats/slide_image.h"
 #include "formats/tables.h"
 #include "runtime/error.h"
 
@@ -44,16 +45,28 @@ void scale_positions(Table& positions, const Column* scales, int64_t row) {
   }
 }
 
+// A table of cells may have a column "image" too, but it repeats each one.
+bool lists_images(const Table& table) {
+  const Column* column = find_column(table, {"image"});
+  const Names files = column != nullptr ? to_factor(*column).levels : Names();
+  return !files.empty() && is_image_file(files.front()) && 2 * std::ssize(files) > column->size();
+}
+
 }  // namespace
 
 bool is_sample_sheet(const Path& path) {
   // A count table may have such a column too, of totals.
   constexpr size_t kMostColumns = 200;
   const Names header = table_header(path);
-  if (header.size() > kMostColumns || match_key(header, "counts").empty()) return false;
-  const Table table = read_table(path);
-  const Column* counts = find_column(table, {"counts"});
-  return counts != nullptr && (to_factor(*counts).levels.empty() || !to_numbers(*counts));
+  const auto names_files = [&](const char* key) {
+    if (match_key(header, key).empty()) return false;
+    const Table table = read_table(path);
+    const Column* column = find_column(table, {key});
+    return column != nullptr && (to_factor(*column).levels.empty() || !to_numbers(*column));
+  };
+  return header.size() <= kMostColumns &&
+         (names_files("counts") || names_files("features") ||
+          (!match_key(header, "image").empty() && lists_images(read_table(path))));
 }
 
 Sources read_sample_sheet(const Path& path,
@@ -69,8 +82,18 @@ Sources read_sample_sheet(const Path& path,
     }
     return paths;
   };
-  const Names counts = paths_in("counts");
+  Names counts = paths_in("counts");
   const Names spots = paths_in("spots");
+  const Names images = paths_in("image");
+  const Names features = paths_in("features");
+  const Names alignments = paths_in("alignment");
+  const Column* stated_sizes = find_column(sheet, {"um_per_px"});
+  const auto pixel_sizes =
+      to_numbers(stated_sizes != nullptr ? *stated_sizes : missing_column(std::ssize(counts)));
+  if (!pixel_sizes)
+    refuse("{}: its column um_per_px must hold numbers alone. Correct it.", path.string());
+  for (size_t row = 0; row < counts.size() && find_column(sheet, {"counts"}) == nullptr; ++row)
+    counts[row] = features[row].empty() ? images[row] : features[row];
   if (counts.empty()) refuse("{}: it lists no samples. Add a row for each.", path.string());
 
   Sources sources;
@@ -82,7 +105,19 @@ Sources read_sample_sheet(const Path& path,
       }
     }
     const auto source = open(counts[row]);
-    AnnotatedSource::Additions additions{.files = {path}};
+    AnnotatedSource::Additions additions{.files = {path}, .slide = source->slide()};
+    SlideFiles& slide = additions.slide;
+    if (!images[row].empty()) slide = {.image = images[row], .alignment = slide.alignment};
+    if (const Column* names = find_column(sheet, {"section", "slide", "sample"}))
+      slide.name = trimmed(row_texts(take(*names, Rows{row})).front());
+    if (!features[row].empty()) slide.features = features[row];
+    if (!alignments[row].empty()) slide.alignment = alignments[row];
+    if (!std::isnan((*pixel_sizes)[row])) slide.um_per_px = (*pixel_sizes)[row];
+    if (const Column* scales = find_column(sheet, {"scale"});
+        scales != nullptr && spots[row].empty()) {
+      if (const auto factors = to_numbers(*scales); factors && (*factors)[row] > 0)
+        slide.scale = (*factors)[row];
+    }
     for (const auto& [name, column] : sheet) {
       if (name.empty() || lower_case(name) == "counts" || lower_case(name) == "spots") continue;
       Column value = take(column, Rows{row});

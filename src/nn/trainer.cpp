@@ -99,10 +99,15 @@ class Trainer {
              name, file.metadata["format_version"], kCheckpointVersion);
     }
     if (file.metadata["fingerprint"] != checkpointing_.fingerprint) {
+      const auto parsed = [](const std::string& text) {
+        return Json::parse(text, nullptr, /*allow_exceptions=*/false);
+      };
+      const Json given = parsed(checkpointing_.fingerprint);
+      const Json saved = parsed(file.metadata["fingerprint"]);
       refuse(
-          "{}: it was saved for other data or options. Repeat the first command with --resume, "
+          "{}: it was saved for other data or options{}. Repeat the first command with --resume, "
           "or leave --resume out to start again.",
-          name);
+          name, given.is_object() && saved.is_object() ? ": " + differences(given, saved) : "");
     }
     try {
       at_ = Json::parse(file.metadata["position"]);

@@ -23,7 +23,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule, steps, learning_rate, weight_decay,
 struct Checkpointing {
   /// Empty for none.
   Path file;
-  /// Names the data and options. A checkpoint of any others is refused.
+  /// Names the data and options. A checkpoint of any others is refused, with the differences if it
+  /// is JSON.
   std::string fingerprint;
   bool resume = false;
   /// Also save after the last step, because more work follows that could be killed.

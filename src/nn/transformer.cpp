@@ -1,6 +1,9 @@
 #include "nn/transformer.h"
 
 #include <ATen/ops/arange.h>
+#include <ATen/ops/silu.h>
+
+#include <cmath>
 
 #include "runtime/console.h"
 #include "runtime/error.h"
@@ -11,48 +14,87 @@ Readout Readout::firsts(const Tensor& sequence_offsets) {
   return {sequence_offsets.slice(0, 0, -1), at::arange(sequence_offsets.numel())};
 }
 
-Transformer::Transformer(Parameters& parameters, const std::string& name, int64_t width,
-                         const TransformerConfig& config)
-    : heads_(config.heads),
-      activation_(config.activation == "relu" ? Activation::kRelu : Activation::kGelu) {
+AttentionLayer::AttentionLayer(Parameters& parameters, const std::string& prefix, int64_t width,
+                               const TransformerConfig& config)
+    : query_(parameters, prefix + "query", width, width, kTransformerDeviation),
+      key_value_(parameters, prefix + "key_value", width, 2 * width, kTransformerDeviation),
+      output_(parameters, prefix + "attention_output", width, width, kTransformerDeviation),
+      norm_(parameters, prefix + "attention_norm", width, config.norm_epsilon),
+      heads_(config.heads),
+      norm_first_(config.norm_first) {
   if (heads_ < 1 || width % heads_ != 0)
     refuse("{} heads do not divide a width of {}", heads_, width);
+}
+
+Tensor AttentionLayer::operator()(const Tensor& x, const Tensor& queries, const Tensor& keys_values,
+                                  const Tensor& query_offsets, const Tensor& key_offsets) const {
+  const Tensor sum = output_.added_to(
+      x, kernels::attention(queries, keys_values, query_offsets, key_offsets, heads_));
+  return norm_first_ ? sum : norm_(sum);
+}
+
+Tensor AttentionLayer::weights(const Tensor& queries, const Tensor& keys_values) const {
+  const auto by_head = [&](const Tensor& x) {
+    return x.unflatten(1, {heads_, -1}).transpose(0, 1);
+  };
+  const Tensor keys = by_head(keys_values.chunk(2, 1).front());
+  return by_head(queries)
+      .matmul(keys.transpose(1, 2))
+      .div_(std::sqrt(keys.size(2)))
+      .softmax(2)
+      .mean(0);
+}
+
+FeedForward::FeedForward(Parameters& parameters, const std::string& prefix, int64_t width,
+                         const TransformerConfig& config)
+    : gated_(config.activation == "swiglu"),
+      up_(parameters, prefix + "up", width, (gated_ ? 2 : 1) * config.feed_forward,
+          kTransformerDeviation),
+      down_(parameters, prefix + "down", config.feed_forward, width, kTransformerDeviation),
+      norm_(parameters, prefix + "output_norm", width, config.norm_epsilon),
+      activation_(gated_                        ? Activation::kNone
+                  : config.activation == "relu" ? Activation::kRelu
+                                                : Activation::kGelu),
+      norm_first_(config.norm_first) {}
+
+Tensor FeedForward::operator()(const Tensor& x) const {
+  Tensor hidden = up_(norm_first_ ? norm_(x) : x, activation_);
+  if (gated_) {
+    const auto halves = hidden.chunk(2, 1);
+    hidden = at::silu(halves[0]).mul(halves[1]);
+  }
+  const Tensor sum = down_.added_to(x, hidden);
+  return norm_first_ ? sum : norm_(sum);
+}
+
+Transformer::Transformer(Parameters& parameters, const std::string& name, int64_t width,
+                         const TransformerConfig& config) {
   for (int64_t layer = 0; layer < config.layers; ++layer) {
     const std::string prefix = std::format("{}.{}.", name, layer);
-    const auto linear = [&](const char* part, int64_t inputs, int64_t outputs) {
-      return Linear(parameters, prefix + part, inputs, outputs, kTransformerDeviation);
-    };
-    const auto norm = [&](const char* part) {
-      return LayerNorm(parameters, prefix + part, width, config.norm_epsilon);
-    };
-    blocks_.push_back({linear("query", width, width), linear("key_value", width, 2 * width),
-                       linear("attention_output", width, width), norm("attention_norm"),
-                       linear("up", width, config.feed_forward),
-                       linear("down", config.feed_forward, width), norm("output_norm")});
+    blocks_.push_back({{parameters, prefix, width, config}, {parameters, prefix, width, config}});
   }
 }
 
 Tensor Transformer::apply(const Block& block, Tensor x, const Sequences& sequences,
-                          const Readout& readout) const {
+                          const Readout& readout) {
   const auto gather = [](const Tensor& from, const Tensor& rows) {
     return rows.defined() ? from.index_select(0, rows.to(from.device())) : from;
   };
-  const Tensor keys_values = gather(block.key_value(x), sequences.rows);
+  const AttentionLayer& attention = block.attention;
+  const Tensor entered = attention.entered(x);
+  const Tensor keys_values = gather(attention.keys_values(entered), sequences.rows);
   Tensor queries;
   Tensor query_offsets = sequences.offsets;
   if (readout.positions.defined()) {
     x = gather(x, sequences.rows.defined() ? gather(sequences.rows, readout.positions)
                                            : readout.positions);
-    queries = block.query(x);
+    queries = attention.queries(attention.entered(x));
     query_offsets = readout.offsets;
   } else {
-    queries = gather(block.query(x), sequences.rows);
+    queries = gather(attention.queries(entered), sequences.rows);
     x = gather(x, sequences.rows);
   }
-  const Tensor attended =
-      kernels::attention(queries, keys_values, query_offsets, sequences.offsets, heads_);
-  x = block.attention_norm(block.attention_output.added_to(x, attended));
-  return block.output_norm(block.down.added_to(x, block.up(x, activation_)));
+  return block.feed_forward(attention(x, queries, keys_values, query_offsets, sequences.offsets));
 }
 
 Tensor Transformer::operator()(Tensor x, const Sequences& sequences, const Readout& readout) const {

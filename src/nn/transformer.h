@@ -31,8 +31,50 @@ struct Readout {
   Tensor offsets = {};
 };
 
-/// Blocks of self-attention and feed-forward layers, each normalised after its residual, as in
-/// BERT and in PyTorch's TransformerEncoderLayer.
+/// Multi-head attention with its residual and norm. Its steps are apart, so that a caller can
+/// project rows once and then gather them.
+class AttentionLayer {
+ public:
+  AttentionLayer(Parameters& parameters, const std::string& prefix, int64_t width,
+                 const TransformerConfig& config);
+
+  /// What the projections take.
+  Tensor entered(const Tensor& x) const { return norm_first_ ? norm_(x) : x; }
+  Tensor queries(const Tensor& entered) const { return query_(entered); }
+  Tensor keys_values(const Tensor& entered) const { return key_value_(entered); }
+  /// The offsets are those of `kernels::attention`.
+  Tensor operator()(const Tensor& x, const Tensor& queries, const Tensor& keys_values,
+                    const Tensor& query_offsets, const Tensor& key_offsets) const;
+  /// Queries x keys of one sequence: the attention paid, as the mean over the heads.
+  Tensor weights(const Tensor& queries, const Tensor& keys_values) const;
+
+ private:
+  Linear query_;
+  Linear key_value_;
+  Linear output_;
+  LayerNorm norm_;
+  int64_t heads_;
+  bool norm_first_;
+};
+
+/// With its residual and norm.
+class FeedForward {
+ public:
+  FeedForward(Parameters& parameters, const std::string& prefix, int64_t width,
+              const TransformerConfig& config);
+
+  Tensor operator()(const Tensor& x) const;
+
+ private:
+  bool gated_;
+  Linear up_;
+  Linear down_;
+  LayerNorm norm_;
+  Activation activation_;
+  bool norm_first_;
+};
+
+/// Blocks of self-attention and feed-forward layers.
 class Transformer {
  public:
   Transformer(Parameters& parameters, const std::string& name, int64_t width,
@@ -44,21 +86,14 @@ class Transformer {
 
  private:
   struct Block {
-    Linear query;
-    Linear key_value;
-    Linear attention_output;
-    LayerNorm attention_norm;
-    Linear up;
-    Linear down;
-    LayerNorm output_norm;
+    AttentionLayer attention;
+    FeedForward feed_forward;
   };
 
-  Tensor apply(const Block& block, Tensor x, const Sequences& sequences,
-               const Readout& readout) const;
+  static Tensor apply(const Block& block, Tensor x, const Sequences& sequences,
+                      const Readout& readout);
 
   std::vector<Block> blocks_;
-  int64_t heads_;
-  Activation activation_;
 };
 
 }  // namespace tissueformer

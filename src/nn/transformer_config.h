@@ -11,9 +11,12 @@ struct TransformerConfig {
   int64_t layers = 0;
   int64_t heads = 1;
   int64_t feed_forward = 0;
-  /// "relu" or "gelu".
+  /// "relu", "gelu" or "swiglu".
   std::string activation = "gelu";
   double norm_epsilon = 1e-5;
+  /// Normalise each layer's input, as ViT does, and not its sum with the residual, as BERT does. It
+  /// follows from the kind of model, and is not stored.
+  bool norm_first = false;
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TransformerConfig, layers, heads, feed_forward, activation,

@@ -7,6 +7,8 @@
 #include "runtime/error.h"
 #include "runtime/random.h"
 #include "runtime/threads.h"
+#include "stats/quantiles.h"
+#include "stats/spatial_weights.h"
 
 namespace tissueformer {
 namespace {
@@ -162,6 +164,54 @@ Scores Communication::score(const SparseRows& terms, const SparseRows& weights, 
     scores.p.row(spot - begin) = beyond / static_cast<float>(permutations + 1);
   }
   return scores;
+}
+
+void Communication::map(
+    Spots& all, const Settings& settings,
+    const std::function<void(const SpotChunk&, const ScoreMatrix&)>& take) const {
+  constexpr int64_t kRowsPerWave = 4096;
+  const int64_t width = std::ssize(names_) * (settings.permutations > 0 ? 2 : 1);
+  std::vector<double> bandwidths;
+  std::vector<double> neighbours;
+  all.for_each_section([&](const std::string& /*name*/, const SpotChunk& spots,
+                           const NeighbourIndex& index) {
+    bandwidths.push_back(settings.bandwidth ? *settings.bandwidth : index.typical_radius(5));
+    const SparseRows weights = gaussian_weights(index, bandwidths.back(), settings.with_self);
+    neighbours.push_back(static_cast<double>(weights.indices.size()) /
+                         static_cast<double>(spots.size()));
+    const SparseRows terms = this->terms(spots.values);
+    for (int64_t first = 0; first < spots.size(); first += kRowsPerWave) {
+      const int64_t count = std::min(kRowsPerWave, spots.size() - first);
+      ScoreMatrix values(count, width);
+      parallel_for(count, 32, [&](int64_t begin, int64_t end) {
+        const Scores scores =
+            score(terms, weights, first + begin, first + end, settings.permutations, settings.seed);
+        values.block(begin, 0, end - begin, std::ssize(names_)) = scores.values;
+        if (scores.p.size() > 0)
+          values.block(begin, std::ssize(names_), end - begin, std::ssize(names_)) = scores.p;
+      });
+      take({{&spots.rows[first], &spots.rows[first] + count},
+            {},
+            {&spots.depths[first], &spots.depths[first] + count}},
+           values);
+      check_interrupt();
+    }
+  });
+  const std::string reach =
+      std::format("A bandwidth of {:.4g} gives a spot about {:.1f} neighbours", median(bandwidths),
+                  median(neighbours));
+  if (median(neighbours) < 2) {
+    warn("{}. Raise --bandwidth, which is in the unit of the positions.", reach);
+  } else {
+    info("{}", reach);
+  }
+}
+
+std::vector<Names> Communication::genes() const {
+  std::vector<Names> all;
+  for (const LigandReceptor& pair : chosen_)
+    all.push_back(split(pair.ligand + "_" + pair.receptor, '_'));
+  return all;
 }
 
 }  // namespace tissueformer

@@ -20,15 +20,29 @@ class Communication {
   /// As "ligand^receptor".
   const Names& names() const { return names_; }
 
+  /// For each pair, the genes of both partners.
+  std::vector<Names> genes() const;
+
+  struct Settings {
+    /// Default: the radius that holds five spots.
+    std::optional<double> bandwidth = {};
+    bool with_self = false;
+    /// Each gives every neighbour the values of a random spot of the section.
+    int64_t permutations = 0;
+    int64_t seed = 0;
+  };
+
+  /// As `Spots::map`. The scores are followed by their p-values, if there are permutations.
+  void map(Spots& all, const Settings& settings,
+           const std::function<void(const SpotChunk&, const ScoreMatrix&)>& take) const;
+
+ private:
   /// What is summed over neighbours: each partner's square, and then each pair's product.
   SparseRows terms(const SparseRows& spots) const;
-
-  /// For the spots [begin, end) of a section. A permutation gives each neighbour the values of a
-  /// random spot.
+  /// For the spots [begin, end) of a section.
   Scores score(const SparseRows& terms, const SparseRows& weights, int64_t begin, int64_t end,
                int64_t permutations, int64_t seed) const;
 
- private:
   struct Pair {
     int32_t ligand;
     int32_t receptor;

@@ -44,6 +44,10 @@ double count_unit(std::span<const double> amounts, ValueScale scale) {
   return whole && unit > 0 ? unit : 1;
 }
 
+bool is_panel(const Dataset::Input& input) {
+  return input.var.front().column.size() <= kMostPanelGenes;
+}
+
 Depth::Depth(const Dataset::Input& input) {
   const Matrix sample = input.source->matrix(input.matrix_key, sample_rows(input.layout));
   std::vector<double> depths;
@@ -54,14 +58,15 @@ Depth::Depth(const Dataset::Input& input) {
     const double total = std::reduce(row.values.begin(), row.values.end());
     if (total > 0) depths.push_back(total / count_unit(row.values, input.scale));
   }
-  is_panel = sample.columns() <= kMostPanelGenes;
+
   if (depths.empty()) return;
   mean = std::reduce(depths.begin(), depths.end()) / static_cast<double>(depths.size());
   median = quantile(depths, 0.5);
   const bool many = std::ranges::any_of(input.layout.sections, [](const Section& section) {
     return std::ssize(section.rows) > kMostVisiumSpots;
   });
-  is_shallow = !is_panel && (many ? median : quantile(depths, 0.9)) < kUsualLimits.min_counts;
+  is_shallow =
+      !is_panel(input) && (many ? median : quantile(depths, 0.9)) < kUsualLimits.min_counts;
 }
 
 QcLimits choose_limits(const Dataset& dataset, const QcOptions& options, bool leniently) {
@@ -74,7 +79,7 @@ QcLimits choose_limits(const Dataset& dataset, const QcOptions& options, bool le
   for (const Dataset::Input& input : dataset.inputs()) {
     const Depth depth(input);
     medians.push_back(depth.median);
-    small += depth.is_panel || depth.is_shallow ? 1 : 0;
+    small += is_panel(input) || depth.is_shallow ? 1 : 0;
   }
   QcLimits limits = kUsualLimits;
   if (leniently || 2 * small > medians.size()) {

@@ -13,14 +13,16 @@ namespace tissueformer {
 /// others are its multiples, and else 1.
 double count_unit(std::span<const double> amounts, ValueScale scale);
 
+/// It measures chosen genes, not the whole transcriptome.
+bool is_panel(const Dataset::Input& input);
+
 /// Judged from a sample of an input's rows.
 struct Depth {
   explicit Depth(const Dataset::Input& input);
 
   double mean = 0;
   double median = 0;
-  /// It measures chosen genes, not the whole transcriptome.
-  bool is_panel = false;
+
   /// It is a whole transcriptome in bins or beads too small for the usual thresholds.
   bool is_shallow = false;
 };
@@ -30,6 +32,8 @@ struct QcLimits {
   int64_t min_genes = 0;
   double max_mito = 1;
 };
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(QcLimits, min_counts, min_genes, max_mito)
 
 /// The options' limits and, where they give none, the platform's. Bins that we pooled, and cells
 /// that are only to be averaged, are judged `leniently`.

@@ -39,6 +39,16 @@ int32_t GeneFinder::find(const std::string& name) const {
                                                     : -1;
 }
 
+Rows GeneFinder::find_all(const Names& names, const std::string& input) const {
+  Rows genes;
+  for (const std::string& name : names) {
+    const int32_t gene = find(name);
+    if (gene < 0) refuse("{}: it has no gene {}. Correct --genes.", input, name);
+    if (std::ranges::count(genes, gene) == 0) genes.push_back(gene);
+  }
+  return genes;
+}
+
 void require_species(const std::string& origin, const Names& listed, const std::string& species) {
   const std::string own = likely_species(listed);
   if (own.empty() || species.empty() || own == species) return;

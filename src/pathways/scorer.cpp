@@ -176,4 +176,15 @@ Eigen::ArrayXd column_correlations(const ScoreMatrix& first, const ScoreMatrix& 
   return r;
 }
 
+Names storable_names(Names columns) {
+  for (auto name = columns.begin(); name != columns.end(); ++name) {
+    const bool plain = name->find('/') == std::string::npos && *name != "." && *name != "_index";
+    if (plain) continue;
+    std::ranges::replace(*name, '/', '_');
+    while (std::ranges::count(columns, *name) > 1 || *name == "." || *name == "_index")
+      *name += '_';
+  }
+  return columns;
+}
+
 }  // namespace tissueformer

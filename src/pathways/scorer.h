@@ -17,6 +17,9 @@ struct SpotTable {
   Json record = {};
 };
 
+/// HDF5 reads a slash as a path, so anndata could not store a column that has one.
+Names storable_names(Names columns);
+
 /// Runs the methods of several networks over the same spots.
 class Scorer {
  public:

@@ -134,7 +134,11 @@ Eigen::VectorXd Spots::sum(int64_t width,
   constexpr int64_t kParts = 16;
   std::vector<Eigen::VectorXd> parts(kParts, Eigen::VectorXd::Zero(width));
   Progress progress("reading", dataset_.row_count());
-  dataset_.for_each_block([&](const Tissue& block) {
+  dataset_.for_each_block([&](const Tissue& whole) {
+    progress.advance(whole.size());
+    const auto fitted = fitted_.empty() ? std::vector{whole} : select_rows({&whole, 1}, fitted_);
+    if (fitted.empty()) return;
+    const Tissue& block = fitted.front();
     const int64_t grain = block_count(block.size(), kParts);
     parallel_for(block.size(), grain, [&](int64_t begin, int64_t end) {
       for (int64_t first = begin; first < end; first += kChunkRows) {
@@ -142,7 +146,6 @@ Eigen::VectorXd Spots::sum(int64_t width,
         add(chunk, parts[begin / grain]);
       }
     });
-    progress.advance(block.size());
   });
   for (const Eigen::VectorXd& part : std::span(parts).subspan(1)) parts.front() += part;
   return parts.front();
@@ -197,7 +200,8 @@ void Spots::for_each_section(
 SpotChunk Spots::sample(int64_t most, int64_t seed) {
   const Factor known = status();
   Rows candidates = row_range(dataset_.row_count());
-  std::erase_if(candidates, [&](int64_t row) { return known.codes[row] != kPassed; });
+  std::erase_if(candidates,
+                [&](int64_t row) { return known.codes[row] != kPassed || !is_fitted(row); });
   RowMask chosen(dataset_.row_count());
   for (const int32_t i : Random({seed}).sample(std::ssize(candidates), most))
     chosen[candidates[i]] = true;

@@ -24,6 +24,11 @@ struct SpotChunk {
   std::vector<double> depths;
 
   int64_t size() const { return std::ssize(rows); }
+  SpotChunk slice(int64_t begin, int64_t end) const {
+    return {{rows.begin() + begin, rows.begin() + end},
+            values.slice(begin, end),
+            {depths.begin() + begin, depths.begin() + end}};
+  }
   /// To log(1 + counts per 10,000). Scaled values stay as they are.
   void normalise();
 };
@@ -42,6 +47,11 @@ class Spots {
   /// Chunks then hold these genes, by their places in this list. One that is not in the panel is
   /// never detected. At first they hold the panel.
   void use_genes(const Names& genes);
+
+  /// `sum` and `sample`, and so all that is fitted to the spots, then see only these rows; with an
+  /// empty mask, all again.
+  void fit_on(RowMask rows) { fitted_ = std::move(rows); }
+  bool is_fitted(int64_t row) const { return fitted_.empty() || fitted_[row]; }
 
   /// The total of what `add` adds, for each chunk, to `width` sums.
   Eigen::VectorXd sum(int64_t width, const std::function<void(SpotChunk&, Eigen::VectorXd&)>& add);
@@ -73,6 +83,7 @@ class Spots {
   std::vector<uint8_t> is_mitochondrial_;
   std::vector<int32_t> place_of_gene_;
   std::vector<uint8_t> verdicts_;
+  RowMask fitted_;
 };
 
 }  // namespace tissueformer

@@ -113,7 +113,8 @@ void HtmlReport::add_facts(const std::string& heading, const Json& facts) {
 }
 
 void HtmlReport::add_map(const std::string& note, std::span<const PlacedSection> sections,
-                         std::span<const MapLayer> layers, std::span<const Overlay> overlays) {
+                         std::span<const MapLayer> layers, std::span<const Overlay> overlays,
+                         std::span<const Backdrop> backdrops) {
   double total = 0;
   for (const PlacedSection& placed : sections)
     total += static_cast<double>(placed.section->rows.size());
@@ -128,6 +129,9 @@ void HtmlReport::add_map(const std::string& note, std::span<const PlacedSection>
   for (size_t s = 0; s < sections.size(); ++s) {
     Json& section = part["sections"].emplace_back(
         describe(sections[s], layers, std::min(1.0, kMostMappedCells / total)));
+    if (!backdrops.empty() && !backdrops[s].jpeg.empty())
+      section["backdrop"] = {{"jpeg", base64(std::as_bytes(std::span(backdrops[s].jpeg)))},
+                             {"placement", backdrops[s].placement}};
     section["outlines"] = Json::array();
     for (const Overlay& overlay : overlays) {
       const Json outlines =
@@ -188,7 +192,7 @@ std::string HtmlReport::render() const {
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
 <title>{0}</title>
 <style>{1}</style>
 <header><h1>{0}</h1><p>{2}</p></header>

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "data/layout.h"
+#include "data/picture.h"
 #include "report/map_data.h"
 #include "runtime/json.h"
 #include "stats/metrics.h"
@@ -18,8 +19,10 @@ class HtmlReport {
 
   /// Names and values, such as the options of a run. Nested objects become groups.
   void add_facts(const std::string& heading, const Json& facts);
+  /// If there are backdrops, each section has one.
   void add_map(const std::string& note, std::span<const PlacedSection> sections,
-               std::span<const MapLayer> layers, std::span<const Overlay> overlays = {});
+               std::span<const MapLayer> layers, std::span<const Overlay> overlays = {},
+               std::span<const Backdrop> backdrops = {});
   /// Rows of {method, fold, accuracy, balanced_accuracy, macro_f1}.
   void add_scores(const std::string& note, const Json& rows);
   void add_confusion(const Names& classes, const Confusion& confusion, const char* unit = "cells");

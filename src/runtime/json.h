@@ -14,4 +14,7 @@ inline std::string to_text(const Json& value, int indent = -1) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+/// Such as `seed is 1, not 0; targets/x is "a", not absent`. Empty if the two objects are equal.
+std::string differences(const Json& given, const Json& wanted);
+
 }  // namespace tissueformer

@@ -30,6 +30,21 @@ def model(reference_files, tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    from slides import random_encoder
+
+    folder = tmp_path_factory.mktemp("encoder")
+    random_encoder(intermediate_size=128).save_pretrained(folder)
+    (folder / "README.md").write_text("---\nlicense: apache-2.0\n---\n")
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def with_scratch_cache(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture
 def query():
     return make_section(9)

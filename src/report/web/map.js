@@ -45,20 +45,20 @@ function forCellsIn(section, left, top, right, bottom, visit) {
   }
 }
 
-function toPixel(hex) {
+function toPixel(hex, alpha) {
   const [r, g, b] = [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
-  return (255 << 24) | (b << 16) | (g << 8) | r;
+  return (alpha << 24) | (b << 16) | (g << 8) | r;
 }
 
 // Canvas paths are too slow for a million dots, and WebGL is missing on many remote desktops.
 function paintDots(image, section, indices, colours, view) {
   const { width, height } = image;
-  const pixels = new Uint32Array(image.data.buffer).fill(0xffffffff);
+  const pixels = new Uint32Array(image.data.buffer).fill(section.backdrop ? 0 : 0xffffffff);
   const { x, y } = section;
   const { scale, left, top } = view;
   // Dots shrink against the tissue as one zooms in, until cells stand apart.
   const full = section.radius * scale;
-  const radius = Math.min(full * 1.2, 4 + full / 3, 24);
+  const radius = section.backdrop ? Math.min(full * 0.9, 200) : Math.min(full * 1.2, 4 + full / 3, 24);
   const reach = Math.floor(radius);
   const spans = Int32Array.from({ length: 2 * reach + 1 }, (_, i) =>
     Math.floor(Math.sqrt(radius ** 2 - (i - reach) ** 2)));
@@ -94,6 +94,15 @@ function paintOverlays(context, overlays, outlines, colourOf, { scale, left, top
   context.resetTransform();
 }
 
+function paintBackdrop(context, picture, { backdrop, origin, unit }, { scale, left, top }) {
+  context.save();
+  context.globalCompositeOperation = "destination-over";
+  context.setTransform(scale / unit, 0, 0, scale / unit, -(left + origin[0] / unit) * scale, -(top + origin[1] / unit) * scale);
+  context.transform(...backdrop.placement);
+  context.drawImage(picture, 0, 0);
+  context.restore();
+}
+
 function nearestCell(section, x, y, within) {
   let nearest = -1;
   let least = within ** 2;
@@ -126,6 +135,8 @@ class MapView {
       onpointerleave: () => showTooltip(),
       ondblclick: () => this.fit(),
     });
+    this.opacity = html("input", { type: "range", max: 255, value: 170, oninput: () => this.show(this.layer, this.chosen) });
+    this.picture = html("img", { onload: () => this.redraw() });
     this.legend = html("div");
     this.caption = html("span", { class: "note" });
     const options = part.sections.map((section) => html("option", {}, section.name));
@@ -133,6 +144,7 @@ class MapView {
       html("div", { class: "controls" },
         html("select", { "aria-label": "Section", onchange: (e) => this.open(e.target.selectedIndex) }, options),
         switcher(part.layers.map((layer) => layer.name), (index) => this.show(index, -1)),
+        part.sections.some((section) => section.backdrop) ? html("label", {}, "Opacity ", this.opacity) : [],
         html("button", { onclick: () => this.fit() }, "Reset view"),
         this.caption),
       html("div", { class: "map" }, this.canvas, this.legend),
@@ -143,9 +155,10 @@ class MapView {
 
   open(index) {
     const { count, cells } = (this.section = unpack(this.part.sections[index]));
+    if (this.section.backdrop) this.picture.src = `data:image/jpeg;base64,${this.section.backdrop.jpeg}`;
     const shown = count < cells ? `a random ${formatNumber(count)} of ` : "";
     const lines = this.part.overlays.map(({ name, reference }) => ` ${reference ? "White" : "Black"} lines: ${name}.`);
-    this.caption.textContent = `${shown}${formatNumber(cells)} cells.${lines.join("")} Drag to pan, scroll to zoom.`;
+    this.caption.textContent = `${shown}${formatNumber(cells)} ${this.section.backdrop ? "patches" : "cells"}.${lines.join("")} Drag to pan, scroll to zoom.`;
     this.show(this.layer, -1);
     this.fit();
   }
@@ -158,7 +171,8 @@ class MapView {
     const dimmed = (i) => chosen >= 0 && i !== chosen;
     const colours = layer.colours.map((colour, i) => (dimmed(i) ? "#efefef" : colour));
     this.hexColours = colours;
-    this.colours = Uint32Array.from([this.part.missing, ...colours], toPixel);
+    const alpha = this.section.backdrop ? this.opacity.valueAsNumber : 255;
+    this.colours = Uint32Array.from([this.part.missing, ...colours], (hex) => toPixel(hex, alpha));
     this.legend.className = layer.labels?.length > 24 ? "legend long" : "legend";
     if (layer.labels) {
       this.legend.replaceChildren(...layer.labels.map((label, i) =>
@@ -190,6 +204,7 @@ class MapView {
       paintDots(this.image, this.section, this.section.layers[this.layer], this.colours, this.view);
       const context = this.canvas.getContext("2d");
       context.putImageData(this.image, 0, 0);
+      if (this.section.backdrop && this.picture.complete) paintBackdrop(context, this.picture, this.section, this.view);
       paintOverlays(context, this.part.overlays, this.section.outlines, (label) => this.hexColours[label], this.view);
     });
   }
@@ -226,7 +241,8 @@ class MapView {
     if (cell < 0) return showTooltip();
     const place = [section.x, section.y].map((axis, i) =>
       Number((section.origin[i] + axis[cell] * section.unit).toPrecision(5)));
-    const lines = this.part.layers.map((layer, i) => `${layer.name}: ${valueText(layer, section.layers[i][cell])}`);
+    const lines = this.part.layers.map((layer, i) => `${layer.name}: ${valueText(layer, section.layers[i][cell])}`)
+      .filter((_, i, all) => all.length <= 6 || i === this.layer);
     showTooltip(event, [...lines, `x ${place[0]}, y ${place[1]}`].join("\n"));
   }
 }

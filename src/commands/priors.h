@@ -1,0 +1,19 @@
+#pragma once
+
+#include "commands/spot_input.h"
+#include "pathways/network.h"
+#include "pathways/type_profiles.h"
+#include "pathways/universe.h"
+
+// The gene sets and cell types that options name.
+
+namespace tissueformer {
+
+std::vector<GeneSets> load_collections(const SetOptions& options, const SpotInput& input);
+std::vector<Network> make_networks(std::span<const GeneSets> collections, const SetOptions& options,
+                                   const SpotInput& input, const Universe& universe);
+
+TypeProfiles load_profiles(const ReferenceOptions& options, const InputOptions& input,
+                           const Run& run);
+
+}  // namespace tissueformer

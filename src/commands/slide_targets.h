@@ -1,0 +1,43 @@
+#pragma once
+
+#include "commands/slide_cohort.h"
+#include "histology/slide_model.h"
+#include "pathways/type_profiles.h"
+
+namespace tissueformer {
+
+/// Scores a run's spots as the options ask, for a model of H&E to learn or be tested on.
+class TargetMaker {
+ public:
+  TargetMaker(const TargetOptions& options, SpotInput& input, const InputOptions& reading,
+              const Run& run, int64_t seed);
+
+  /// All that is fitted, such as the gene universe and the choice of genes, sees only the flagged
+  /// inputs. The others' scores get their reliability.
+  PathwayTargets fitted_on(const std::vector<bool>& inputs) const;
+  /// Over a model's universe, and as its columns. Refuses targets other than its own.
+  PathwayTargets like(const SlideModel& model) const;
+
+ private:
+  PathwayTargets make(const std::vector<bool>& fitted, const SlideModel* model) const;
+  void add_sets(const std::vector<bool>& fitted, const SlideModel* model,
+                PathwayTargets& targets) const;
+  void add_pairs(PathwayTargets& targets) const;
+  void add_types(PathwayTargets& targets) const;
+  void add_genes(const SlideModel* model, PathwayTargets& targets) const;
+
+  const TargetOptions* options_;
+  SpotInput* input_;
+  int64_t seed_;
+  std::vector<GeneSets> collections_;
+  std::vector<LigandReceptor> pairs_;
+  std::optional<TypeProfiles> profiles_;
+};
+
+/// Reads every slide of a cohort that has spots, and refuses one that is given twice.
+std::vector<Slide> read_training_slides(SlideCohort& cohort);
+/// The flagged ones, with their rows and donors.
+std::vector<TrainingSlide> training_slides(SlideCohort& cohort, std::span<const Slide> slides,
+                                           const std::vector<bool>& flags);
+
+}  // namespace tissueformer

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "commands/commands.h"
+#include "nn/hardware.h"
+
+// The steps that the commands of all kinds of model have in common.
+
+namespace tissueformer {
+
+/// The same section twice could fall on both sides of a split, and flatter every score.
+void refuse_copies(std::span<const Tissue> tissues);
+
+/// Checks that the output folder can be written, and returns the place for its checkpoints.
+Path prepare_checkpoints(const Path& output, bool resume);
+
+/// A model's summary.md. `table` is Markdown, and the rest plain text.
+std::string model_summary(const std::string& title, const std::string& text,
+                          const std::string& table, const Json& training);
+
+/// A run's record, with its duration and hardware.
+Json run_facts(const Run& run, const Hardware& hardware, double seconds);
+
+}  // namespace tissueformer

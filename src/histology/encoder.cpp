@@ -1,0 +1,103 @@
+#include "histology/encoder.h"
+
+#include <algorithm>
+#include <regex>
+
+#include "formats/hub_weights.h"
+#include "runtime/checksum.h"
+#include "runtime/error.h"
+#include "runtime/text.h"
+
+namespace tissueformer {
+namespace {
+
+// The head of a model card has a line such as "license: apache-2.0".
+std::string read_licence(const ModelFiles& files, const Json& config) {
+  const Json stated = config.value("pretrained_cfg", Json::object()).value("license", Json());
+  if (stated.is_string()) return stated.get<std::string>();
+  const auto card = files.find("README.md");
+  const std::string head = card ? read_file(*card).substr(0, 4000) : "";
+  for (const char* field : {"license_name", "license"}) {
+    if (std::smatch found; std::regex_search(
+            head, found, std::regex(std::format(R"(\n{}:\s*(?:- )?([^\r\n]{{1,100}}))", field))))
+      return trimmed(found[1].str());
+  }
+  return "not stated; see the model's page";
+}
+
+void read_pixel_scale(const ModelFiles& files, const Json& config, Encoder& encoder) {
+  if (config.contains("pretrained_cfg")) {
+    const Json& own = config["pretrained_cfg"];
+    encoder.mean = own.value("mean", encoder.mean);
+    encoder.deviation = own.value("std", encoder.deviation);
+  } else if (const auto file = files.find("preprocessor_config.json")) {
+    const Json own = Json::parse(read_file(*file));
+    encoder.mean = own.value("image_mean", encoder.mean);
+    encoder.deviation = own.value("image_std", encoder.deviation);
+  }
+}
+
+}  // namespace
+
+NamedWeights::NamedWeights(TensorMap tensors, std::initializer_list<std::string_view> first) {
+  for (auto& [name, tensor] : tensors) {
+    const bool prefixed =
+        std::ranges::any_of(first, [&](std::string_view start) { return name.starts_with(start); });
+    tensors_[prefixed ? name.substr(name.find('.') + 1) : name] = std::move(tensor);
+  }
+}
+
+at::Tensor NamedWeights::find(std::initializer_list<std::string> names) const {
+  const auto* const name =
+      std::ranges::find_if(names, [&](const std::string& each) { return has(each); });
+  return name == names.end() ? at::Tensor() : tensors_.at(*name);
+}
+
+at::Tensor NamedWeights::at(std::initializer_list<std::string> names) const {
+  at::Tensor tensor = find(names);
+  if (!tensor.defined()) refuse("it lacks the weight '{}'", *names.begin());
+  return tensor;
+}
+
+Encoder Encoder::load(const std::string& name, const std::string& pooling,
+                      const Hardware& hardware) {
+  const ModelFiles files(name);
+  const Json config = read_hub_config(files);
+  const std::string kind =
+      to_text(config.value("model_type", config.value("architecture", Json("unnamed"))));
+  const auto is = [&](const char* pattern) {
+    return std::regex_match(kind, std::regex(std::format("\"({})\"", pattern)));
+  };
+  const bool is_resnet = is("resnet|resnet(50|101|152)");
+  const auto refuse_because = [&](const std::string& cause) {
+    refuse(
+        "{}: it is not a ViT, DINOv2 or ResNet-50 that can be run here ({}). Compute its features "
+        "with TRIDENT, "
+        "and give those with --features.",
+        name, cause);
+  };
+  if (!is_resnet &&
+      !is(R"(vit|dinov2|dinov2_with_registers|vit_[a-z]+_patch\d+_(?!.*(clip|siglip|rope|gap))\w+)"))
+    refuse_because("it is " + kind);
+  TensorMap weights = read_hub_weights(files);
+  Encoder encoder;
+  encoder.licence = read_licence(files, config);
+  try {
+    read_pixel_scale(files, config, encoder);
+    Checksum sum;
+    for (const auto& [key, tensor] : weights)
+      sum.add(std::span(tensor.const_data_ptr<float>(), tensor.numel()));
+    encoder.checksum = sum.add(encoder.mean).add(encoder.deviation).text();
+    is_resnet ? build_resnet(std::move(weights), hardware, encoder)
+              : build_vit(config, std::move(weights), pooling, hardware, encoder);
+  } catch (const InputError& error) {
+    refuse_because(error.what());
+  } catch (const Json::exception& error) {
+    refuse_because(error.what());
+  } catch (const c10::Error&) {
+    refuse_because("its weights have other shapes");
+  }
+  return encoder;
+}
+
+}  // namespace tissueformer

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <array>
+#include <functional>
+#include <string>
+
+#include "nn/hardware.h"
+#include "nn/safetensors.h"
+#include "runtime/json.h"
+
+namespace tissueformer {
+
+/// A pretrained network that turns patches into features.
+struct Encoder {
+  /// A folder or hub name, in transformers' or timm's layout. `pooling` is "cls", "mean" or "both".
+  static Encoder load(const std::string& name, const std::string& pooling,
+                      const Hardware& hardware);
+
+  /// Patches x rows x columns x 3, standardised and on the CPU, to patches x features.
+  std::function<at::Tensor(const at::Tensor&)> encode;
+  /// Patches that one thread should take at a time.
+  int64_t batch = 1;
+  int64_t side = 224;
+  std::array<float, 3> mean = {0.485F, 0.456F, 0.406F};
+  std::array<float, 3> deviation = {0.229F, 0.224F, 0.225F};
+  /// Of the weights and of how pixels are standardised.
+  std::string checksum;
+  std::string licence;
+};
+
+/// A checkpoint's weights, which are taken by whichever of their names it has.
+class NamedWeights {
+ public:
+  /// Drops what precedes `first` in the names, such as "vit.".
+  NamedWeights(TensorMap tensors, std::initializer_list<std::string_view> first);
+
+  bool has(const std::string& name) const { return tensors_.contains(name); }
+  /// Undefined if there is none.
+  at::Tensor find(std::initializer_list<std::string> names) const;
+  at::Tensor at(std::initializer_list<std::string> names) const;
+
+ private:
+  TensorMap tensors_;
+};
+
+/// Each sets `encode` and `batch`.
+void build_vit(const Json& config, TensorMap weights, const std::string& pooling,
+               const Hardware& hardware, Encoder& encoder);
+void build_resnet(TensorMap weights, const Hardware& hardware, Encoder& encoder);
+
+}  // namespace tissueformer

@@ -1,0 +1,159 @@
+#include "histology/extractor.h"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/_upsample_bicubic2d_aa.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/empty.h>
+
+#include <fstream>
+#include <optional>
+
+#include "data/tissue.h"
+#include "histology/colour.h"
+#include "histology/encoder.h"
+#include "nn/inference.h"
+#include "nn/tensors.h"
+#include "runtime/checksum.h"
+#include "runtime/random.h"
+
+namespace tissueformer {
+namespace {
+
+// Files of another version are not read, and their features are computed anew.
+constexpr const char* kCacheVersion = "1";
+constexpr int64_t kPatchesPerFile = 256;
+constexpr int64_t kPatchesForStain = 64;
+
+Path own_cache() {
+  const auto setting = [](const char* name) {
+    return std::getenv(name) != nullptr ? Path(std::getenv(name)) : Path();
+  };
+  const Path root = setting("XDG_CACHE_HOME");
+  return (root.empty() ? setting("HOME") / ".cache" : root) / "tissueformer";
+}
+
+void standardise(Picture& patch, const StainCorrection& stain, const Encoder& encoder,
+                 std::span<float> values) {
+  Tensor bytes = at::from_blob(patch.bytes.data(), {1, patch.height, patch.width, 3}, at::kByte);
+  if (patch.width != encoder.side)
+    bytes =
+        at::_upsample_bicubic2d_aa(bytes.permute({0, 3, 1, 2}), {encoder.side, encoder.side}, false)
+            .permute({0, 2, 3, 1})
+            .contiguous();
+  stain({bytes.const_data_ptr<uint8_t>(), values.size()}, values);
+  auto pixels = Eigen::Array3Xf::Map(values.data(), 3, std::ssize(values) / 3);
+  pixels = (pixels.colwise() - Eigen::Array3f(encoder.mean.data())).colwise() /
+           Eigen::Array3f(encoder.deviation.data());
+}
+
+// Each row is the patch's sharpness, its colour statistics and its features.
+Tensor describe(std::span<Picture> patches, const StainCorrection& stain, const Encoder& encoder,
+                Progress& progress) {
+  std::vector<Tensor> parts(block_count(std::ssize(patches), encoder.batch));
+  in_batches(std::ssize(patches), encoder.batch, &progress, [&](int64_t begin, int64_t end) {
+    const Tensor pixels = at::empty({end - begin, encoder.side, encoder.side, 3});
+    std::vector<float> plain;
+    for (int64_t i = begin; i < end; ++i) {
+      plain.push_back(sharpness(patches[i]));
+      std::ranges::copy(colour_statistics(patches[i]), std::back_inserter(plain));
+      standardise(patches[i], stain, encoder,
+                  std::span(pixels[i - begin].data_ptr<float>(), pixels.stride(0)));
+    }
+    parts[begin / encoder.batch] = at::cat({to_tensor(std::move(plain)).view({end - begin, -1}),
+                                            encoder.encode(pixels).to(at::kCPU, at::kFloat)},
+                                           1);
+  });
+  return at::cat(parts);
+}
+
+// Undefined unless the file is whole.
+Tensor read_cached(const Path& file, int64_t rows) {
+  if (!std::filesystem::exists(file)) return {};
+  try {
+    TensorFile stored = read_safetensors(file);
+    const Tensor& values = stored.tensors["patches"];
+    if (stored.metadata["format_version"] == kCacheVersion && values.dim() == 2 &&
+        values.size(0) == rows)
+      return values;
+  } catch (const InputError&) {
+    warn("{}: it is damaged, so its features are computed again.", file.string());
+  }
+  return {};
+}
+
+}  // namespace
+
+Json FeatureRecipe::identity() const {
+  return {{"the encoder's weights", checksum},
+          {"--pooling", pooling},
+          {"--patch-um", patch_um},
+          {"--stain", correct_stain ? "correct" : "keep"}};
+}
+
+std::string fingerprint_of(const Path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  std::vector<char> block(1U << 22U);
+  Checksum sum;
+  while (stream.read(block.data(), std::ssize(block)).gcount() > 0) {
+    sum.add(std::span(block).first(stream.gcount()));
+    check_interrupt();
+  }
+  return std::format("{}-{}", std::filesystem::file_size(file), sum.text());
+}
+
+Extractor::Extractor(FeatureRecipe recipe, const Hardware& hardware, const std::string& cache)
+    : recipe_(std::move(recipe)),
+      encoder_(std::make_unique<const Encoder>(
+          Encoder::load(recipe_.encoder, recipe_.pooling, hardware))) {
+  recipe_.checksum = encoder_->checksum;
+  recipe_.licence = encoder_->licence;
+  info("The encoder is {}, whose licence is {}", recipe_.encoder, recipe_.licence);
+  if (cache == "none") return;
+  cache_ =
+      (cache.empty() ? own_cache() : Path(cache)) /
+      std::format("{}-{}-{}", recipe_.checksum, Checksum().add(to_text(recipe_.identity())).text(),
+                  hardware.bf16 ? "bf16" : "fp32");
+}
+
+Extractor::~Extractor() = default;
+
+PatchFeatures Extractor::operator()(const PatchSource& patches) const {
+  std::optional<StainCorrection> stain;
+  Progress progress("encoding " + patches.name, patches.count);
+  PatchFeatures all;
+  int64_t cached = 0;
+  for (int64_t first = 0; first < patches.count; first += kPatchesPerFile) {
+    const int64_t count = std::min(kPatchesPerFile, patches.count - first);
+    const Path file = cache_ / patches.fingerprint / std::format("{}.safetensors", first);
+    Tensor rows = cache_.empty() ? Tensor() : read_cached(file, count);
+    if (rows.defined()) {
+      cached += count;
+      progress.advance(count);
+    } else {
+      if (!stain) {
+        stain = recipe_.correct_stain
+                    ? StainCorrection(patches.read(
+                          Random({}).sample(patches.count, kPatchesForStain), encoder_->side))
+                    : StainCorrection();
+      }
+      auto pictures = patches.read(cell_range(count, first), encoder_->side);
+      rows = describe(pictures, *stain, *encoder_, progress);
+      if (!cache_.empty())
+        write_safetensors(file, {{{"patches", rows}}, {{"format_version", kCacheVersion}}});
+    }
+    const auto values = Features::Map(rows.const_data_ptr<float>(), count, rows.size(1));
+    if (first == 0) {
+      all = {Features(patches.count, values.cols() - kColourStatistics - 1),
+             Features(patches.count, kColourStatistics), Eigen::VectorXf(patches.count)};
+    }
+    all.sharpness.segment(first, count) = values.col(0);
+    all.colours.middleRows(first, count) = values.middleCols(1, kColourStatistics);
+    all.encoded.middleRows(first, count) = values.rightCols(all.encoded.cols());
+  }
+  if (cached > 0)
+    info("{}: {} of {} patches come from the cache", patches.name, with_commas(cached),
+         with_commas(patches.count));
+  return all;
+}
+
+}  // namespace tissueformer

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "data/neighbours.h"
+#include "data/picture.h"
+
+namespace tissueformer {
+
+/// Where an image holds tissue. It goes by texture, since glass may be tinted or smeared with
+/// eosin. Lengths are in the image's full-size pixels.
+class TissueMask {
+ public:
+  /// About this many microns a pixel suit the overview.
+  static constexpr double kOverviewUm = 8;
+
+  TissueMask(const Picture& overview, double shrink);
+
+  /// Whether a square has the texture of tissue, whatever its colour.
+  bool has_texture(const Point& centre, double side) const;
+  /// The centres of the squares of a grid that hold stained tissue and next to no ink, row by row.
+  std::vector<Point> grid(double side) const;
+
+ private:
+  enum Trait : uint8_t { kTextured = 1, kStained = 2, kInked = 4 };
+
+  double share(const Point& centre, double side, unsigned traits) const;
+
+  int64_t width_;
+  int64_t height_;
+  double shrink_;
+  std::vector<uint8_t> traits_;
+};
+
+/// The overview with a frame around each patch: green if it is used, and else red.
+Picture draw_patches(Picture overview, double shrink, std::span<const Point> centres, double side,
+                     const std::vector<bool>& used);
+
+}  // namespace tissueformer
