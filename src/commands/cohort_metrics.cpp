@@ -79,7 +79,9 @@ Eigen::ArrayXd events_of(const Column& column, const std::string& file) {
   Eigen::ArrayXd events(texts.size());
   for (int64_t row = 0; row < events.size(); ++row) {
     const std::string text = lower_case(trimmed(texts[row]));
-    const auto among = [&](const Names& words) { return std::ranges::count(words, text) > 0; };
+    const auto among = [&](std::initializer_list<std::string_view> words) {
+      return std::ranges::count(words, text) > 0;
+    };
     events[row] = among({"1", "true", "yes", "dead", "deceased"})  ? 1
                   : among({"0", "false", "no", "alive", "living"}) ? 0
                                                                    : NAN;

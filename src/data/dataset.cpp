@@ -278,8 +278,9 @@ void Dataset::use_genes(const GenePanel& panel, std::string_view whose) {
             name, match.present_count(), own, whose, genes.size(),
             join(some_names(input.var), ", "), species_note(input.var, genes));
       }
-      info("{}: {} of its {} genes are among {} {}", name, match.present_count(), own, whose,
-           genes.size());
+      if (match.present_count() < own)
+        info("{}: {} of its {} genes are among {} {}", name, match.present_count(), own, whose,
+             genes.size());
     } else if (!covers_enough(match.present_count(), std::ssize(genes))) {
       refuse(
           "{}: it has only {} of {} {} genes, and two thirds are needed. It lacks {}; its own are "

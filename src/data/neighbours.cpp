@@ -11,18 +11,19 @@
 #include "runtime/threads.h"
 
 namespace tissueformer {
-namespace {
 
-constexpr int64_t kRadiusSampleSize = 20'000;
-constexpr int64_t kMostTies = 4096;
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-struct Cloud {
+struct PointCloud {
   const std::vector<Point>* points;
   size_t kdtree_get_point_count() const { return points->size(); }
   double kdtree_get_pt(size_t index, size_t axis) const { return (*points)[index][axis]; }
   bool kdtree_get_bbox(auto& /*box*/) const { return false; }
 };
+
+namespace {
+
+constexpr int64_t kRadiusSampleSize = 20'000;
+constexpr int64_t kMostTies = 4096;
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // nanoflann names the members of these two result sets.
 // NOLINTBEGIN(readability-identifier-naming)
@@ -67,10 +68,10 @@ struct NearestByIndex {
 }  // namespace
 
 struct NeighbourIndex::Tree {
-  using Metric = nanoflann::L2_Simple_Adaptor<double, Cloud, double, int32_t>;
+  using Metric = nanoflann::L2_Simple_Adaptor<double, PointCloud, double, int32_t>;
   explicit Tree(const std::vector<Point>& points) : cloud{&points}, index(3, cloud, {24}) {}
-  Cloud cloud;
-  nanoflann::KDTreeSingleIndexAdaptor<Metric, Cloud, 3, int32_t> index;
+  PointCloud cloud;
+  nanoflann::KDTreeSingleIndexAdaptor<Metric, PointCloud, 3, int32_t> index;
 };
 
 NeighbourIndex::NeighbourIndex(std::vector<Point> points, std::vector<int32_t> kinds)

@@ -167,8 +167,13 @@ class Hdf5Node final : public Node {
     require_stored(length(), sizeof(std::string) + array_.getDataType().getSize());
     Names texts = guarded([&] {
       if (array_.getDataType().isVariableStr()) return read_variable_text();
-      if (shape().empty()) return Names{array_.read<std::string>()};
-      return length() == 0 ? Names() : array_.read<Names>();
+      const size_t size = array_.getDataType().getSize();
+      std::string all(array_.getElementCount() * size, '\0');
+      if (!all.empty()) array_.read_raw(all.data(), array_.getDataType());
+      Names each;
+      for (size_t first = 0; first < all.size(); first += size)
+        each.push_back(all.substr(first, size));
+      return each;
     });
     std::ranges::for_each(texts, strip_padding);
     return texts;

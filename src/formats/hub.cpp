@@ -36,7 +36,8 @@ bool is_commit(const std::string& text) {
 
 struct Transfer {
   std::string label;
-  std::ofstream out;
+  /// If it is not open, only the headers are fetched.
+  std::ofstream out = {};
   std::optional<Progress> progress = {};
   int64_t received = 0;
   std::exception_ptr stopped = {};
@@ -71,6 +72,7 @@ void fetch(const std::string& url, Transfer& transfer) {
     curl_easy_setopt(request.get(), option, value);
   };
   set(CURLOPT_URL, url.c_str());
+  set(CURLOPT_NOBODY, transfer.out.is_open() ? 0L : 1L);
   set(CURLOPT_FOLLOWLOCATION, 1L);
   set(CURLOPT_PROTOCOLS_STR, "http,https");
   set(CURLOPT_CONNECTTIMEOUT, 30L);
@@ -90,7 +92,7 @@ void fetch(const std::string& url, Transfer& transfer) {
     set(CURLOPT_XOAUTH2_BEARER, token.c_str());
   }
   const CURLcode result = curl_easy_perform(request.get());
-  transfer.out.close();
+  if (transfer.out.is_open()) transfer.out.close();
   if (transfer.stopped) std::rethrow_exception(transfer.stopped);
   if (result != CURLE_OK || !transfer.out)
     transfer.failure = curl_easy_strerror(result == CURLE_OK ? CURLE_WRITE_ERROR : result);
@@ -153,12 +155,19 @@ std::optional<Path> ModelFiles::find(const std::string& file) const {
 }
 
 std::optional<Path> ModelFiles::download(const std::string& file, std::string commit) const {
-  // The file's place depends on the commit, which comes with the reply.
+  const auto url = [&](const std::string& revision) {
+    return std::format("{}/{}/resolve/{}/{}", setting("HF_ENDPOINT", "https://huggingface.co"),
+                       repository_, revision, file);
+  };
+  // The file's place depends on the commit, which some mirrors name only when asked for no body.
+  Transfer transfer{"downloading " + file};
+  fetch(url(commit.empty() ? "main" : commit), transfer);
+  if (commit.empty()) commit = transfer.commit;
   const PendingFile pending(cache_.parent_path() / "download");
-  Transfer transfer{"downloading " + file, std::ofstream(pending.path(), std::ios::binary)};
-  fetch(std::format("{}/{}/resolve/{}/{}", setting("HF_ENDPOINT", "https://huggingface.co"),
-                    repository_, commit.empty() ? "main" : commit, file),
-        transfer);
+  if (transfer.status == 200 && is_commit(commit)) {
+    transfer.out.open(pending.path(), std::ios::binary);
+    fetch(url(commit), transfer);
+  }
   if (transfer.status == 401 || transfer.status == 403) {
     refuse(
         "{}: there is no such folder, and the hub refuses this name (HTTP {}). Check it. For a "
@@ -167,10 +176,9 @@ std::optional<Path> ModelFiles::download(const std::string& file, std::string co
         name_, transfer.status);
   }
   if (transfer.failure.empty() && transfer.status == 404) {
-    if (!commit.empty()) write_file(cache_ / ".no_exist" / commit / file, "");
+    if (is_commit(commit)) write_file(cache_ / ".no_exist" / commit / file, "");
     return std::nullopt;
   }
-  if (commit.empty()) commit = transfer.commit;
   if (!transfer.failure.empty() || transfer.status != 200 || !is_commit(commit)) {
     refuse(
         "{}: {} cannot be fetched from the hub ({}). Try again, or download the model elsewhere "

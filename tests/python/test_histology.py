@@ -163,6 +163,7 @@ def test_further_heads_keep_their_bounds(task):
     profiles = pd.DataFrame({"dense": 1.0, "loose": 1.0}, make_slide(0)[1].var_names)
     profiles = profiles.mul(np.exp(np.random.default_rng(99).normal(0, 1, 600)), axis=0)
     profiles.iloc[:30] *= [3, 0.3]
+    profiles.iloc[30:90] *= [0.5, 1.5]
     pairs = pd.DataFrame({"ligand": ["GENE0"], "receptor": ["GENE1"]})
     model = tf.histology.train(
         sheet, method="mean", genes="5", pairs=pairs, profiles=profiles, **options
@@ -241,7 +242,7 @@ def test_slide_means_are_tested_against_bulk_and_survival():
         x @ PHReg(times, x, events).fit_regularized(alpha=1e-3 / 40, L1_wt=0, refit=False).params
     )
     later = (times[:, None] < times) | ((times[:, None] == times) & ~events)
-    fitted = ours["survival, as fitted (optimistic)", "all"]
+    fitted = ours.sort_index()["survival, as fitted (optimistic)", "all"]
     assert fitted["c_index"] == pytest.approx(
         (risks[:, None] > risks)[later & events[:, None]].mean(), abs=0.02
     )

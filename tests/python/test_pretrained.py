@@ -151,14 +151,17 @@ def hub(tmp_path, monkeypatch):
     requests = []
 
     class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
+        def do_HEAD(self):
             requests.append(self.path)
             file = tmp_path / "hub" / self.path.split("/", 5)[-1]
             allowed = self.headers["Authorization"] == "Bearer secret"
             self.send_response(401 if not allowed else 200 if file.is_file() else 404)
             self.send_header("X-Repo-Commit", "c0" * 20)
             self.end_headers()
-            self.wfile.write(file.read_bytes() if allowed and file.is_file() else b"no")
+            return file.read_bytes() if allowed and file.is_file() else b"no"
+
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD())
 
         def log_message(self, *_):
             pass

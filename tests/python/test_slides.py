@@ -10,6 +10,7 @@ import anndata
 import h5py
 import numpy as np
 import pytest
+import scipy.sparse
 import tissueformer as tf
 import torch
 import writers
@@ -160,6 +161,7 @@ def test_instruments_place_their_spots(slide, encoder):
 
     # Visium's spots are 100 microns apart, and the small image has half the pixels.
     spots.obsm["spatial"] *= 2
+    spots.X = scipy.sparse.csr_matrix(spots.X)
     image.save(Path(writers.visium(spots, "visium"), "spatial/tissue_hires_image.png"))
     np.testing.assert_allclose(encoded("visium", "--patch-um", 100), expected, atol=1e-4)
 
