@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import tissueformer
 from experiments import cohorts, findings, forests, smoothing
+from histology import ablations, encoders, pathways, stains, whole_slide
 from measure import Timer, cli, sections, shared_data, simulated
 from pretraining import corpus, long_cells
 from reading import reading
@@ -177,6 +178,11 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     spatial_peers,
     mixtures,
     bins,
+    pathways,
+    ablations,
+    stains,
+    encoders,
+    whole_slide,
     reading,
     report,
 ]

@@ -50,6 +50,8 @@ requirements:
     - cereal
     - libsvm
     - libcurl
+    - libvips
+    - glib
     # Solved with the libraries, so that we link versions that these can be installed beside.
     - anndata
     - hdf5plugin
@@ -63,6 +65,7 @@ requirements:
     - hdf5plugin
     - matplotlib-base
     - fonts-conda-forge
+    - openslide
 
 tests:
   - script:
@@ -73,5 +76,5 @@ tests:
 
 about:
   summary: Label tissue regions from spatial transcriptomics
-  license: MIT
-  license_file: LICENSE
+  license: MIT AND CC-BY-4.0 AND Apache-2.0
+  license_file: [LICENSE, src/pathways/builtin/README.md]

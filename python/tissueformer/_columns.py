@@ -34,8 +34,11 @@ def from_pandas(data: Any) -> Column:
 
 def to_pandas(column: Column, rows: slice = slice(None)) -> Any:
     values, codes, ordered, missing = column
+    if isinstance(values, np.ndarray) and values.dtype == np.uint8:
+        # The library keeps booleans as bytes.
+        values = values.view(np.bool_)
     if missing is not None:
-        return pd.Series(values[rows]).mask(missing[rows].astype(bool)).array
+        return pd.Series(values[rows]).convert_dtypes().mask(missing[rows].astype(bool)).array
     if codes is None:
         return values[rows]
     return pd.Categorical.from_codes(codes[rows], values, ordered=ordered)

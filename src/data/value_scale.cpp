@@ -1,5 +1,6 @@
 #include "data/value_scale.h"
 
+#include <Eigen/Core>
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
@@ -115,10 +116,10 @@ ScaleFinding detect_scale(const Matrix& matrix) {
     matrix.read_row(index, row);
     std::erase_if(row.values, [](double value) { return !std::isfinite(value); });
     if (row.values.empty()) continue;
-    const auto [least, most] = std::ranges::minmax(row.values);
-    if (least < 0) return {ValueScale::kScaled, true};
-    whole &= std::ranges::all_of(row.values, [](double v) { return v == std::floor(v); });
-    largest = std::max(largest, most);
+    const auto values = Eigen::ArrayXd::Map(row.values.data(), std::ssize(row.values));
+    if (values.minCoeff() < 0) return {ValueScale::kScaled, true};
+    whole &= (values - values.floor()).maxCoeff() == 0;
+    largest = std::max(largest, values.maxCoeff());
     rows.push_back(row.values);
   }
   if (whole) return {ValueScale::kCounts, !rows.empty()};

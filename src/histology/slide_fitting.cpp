@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <set>
 
 #include "histology/linear_maps.h"
@@ -21,10 +22,6 @@
 namespace tissueformer {
 namespace {
 
-double knob(const char* name, double value) {
-  return std::getenv(name) != nullptr ? std::atof(std::getenv(name)) : value;
-}
-
 constexpr int64_t kWindowPatches = 512;
 constexpr int64_t kFewestScoredSpots = 10;
 constexpr int64_t kFamiliarPatches = 2048;
@@ -36,7 +33,8 @@ struct Example {
         donor(from.donor),
         targets(matrix_to_tensor(ScoreMatrix(all.values(from.rows, Eigen::placeholders::all)))),
         is_scored(targets.isfinite().all(1)),
-        scored(is_scored.nonzero().flatten()) {}
+        scored(is_scored.nonzero().flatten()),
+        inputs(SlideModel::Weights::inputs(*slide)) {}
 
   Tensor features() const { return matrix_to_tensor(slide->features); }
   Tensor of_scored(const Tensor& rows) const { return rows.index_select(0, scored); }
@@ -46,8 +44,8 @@ struct Example {
   Tensor targets;
   Tensor is_scored;
   Tensor scored;
+  Tensor inputs;
   /// Set once the scales are known.
-  Tensor inputs = {};
   Tensor means = {};
 };
 
@@ -139,6 +137,7 @@ TensorMap fit_statistics(std::span<Example> examples) {
     example.means = scored_targets(example).mean(0, true);
   }
   fit_level(examples).store(fixed, "level");
+
   add_familiar(examples, fixed);
   return fixed;
 }
@@ -158,16 +157,17 @@ Rows draw_window(const Example& example, Random& random) {
 
 // Squared error, and one less the correlation, both about the window's own means.
 Tensor window_loss(const SlideModel::Weights& model, const Example& example, const Tensor& weights,
-                   Random& random) {
+                   double noise, Random& random) {
   const Rows window = draw_window(example, random);
   std::vector<Point> centres;
   for (const int64_t patch : window) centres.push_back(example.slide->centres[patch]);
   const at::Device device = model.parameters.device();
   const Tensor rows = to_tensor(window);
-  Tensor inputs = example.inputs.index_select(0, rows.to(device));
+  Tensor inputs = example.inputs.index_select(0, rows);
   auto generator = at::detail::createCPUGenerator(random.bits());
-  inputs = inputs + at::empty(inputs.sizes()).uniform_(-1, 1, generator).to(device) *
-                        (1.732 * knob("NOISE", 2));
+  inputs =
+      inputs.add_(at::empty(inputs.sizes()).uniform_(-1, 1, generator), std::numbers::sqrt3 * noise)
+          .to(device);
   const Tensor departures =
       model.network(inputs, PatchGraph(centres, model.config.neighbours)).values;
   const Tensor scored = example.is_scored.index_select(0, rows).nonzero().flatten();
@@ -177,10 +177,8 @@ Tensor window_loss(const SlideModel::Weights& model, const Example& example, con
   const Tensor a = predicted - predicted.mean(0);
   const Tensor b = truth - truth.mean(0);
   const Tensor correlations =
-      (a * b).mean(0) /
-      ((a.square().mean(0) + knob("EPS", 0.01)) * (b.square().mean(0) + 0.01)).sqrt();
-  return (((predicted - truth).square().mean(0) + knob("CORR", 0.5) * (1 - correlations)) * weights)
-      .sum();
+      (a * b).mean(0) / ((a.square().mean(0) + 0.01) * (b.square().mean(0) + 0.01)).sqrt();
+  return (((predicted - truth).square().mean(0) + 0.5 * (1 - correlations)) * weights).sum();
 }
 
 PathwayConfig make_config(int64_t features, const PathwayTargets& targets,
@@ -188,7 +186,7 @@ PathwayConfig make_config(int64_t features, const PathwayTargets& targets,
   PathwayConfig config{features, targets.sketches.rows(),
                        targets.values.cols() - targets.sketches.rows(),
                        PathwayTargets::kSketchWidth};
-  config.neighbours = static_cast<int64_t>(knob("NEAR", 12));
+
   Names wanted = comma_separated(options.flows);
   std::ranges::transform(wanted, wanted.begin(), lower_case);
   for (const std::string& flow : wanted) {
@@ -233,20 +231,20 @@ SlideFit fit_slide_model(std::span<const TrainingSlide> slides, const PathwayTar
   if (examples.empty())
     refuse("No slide is left to train on. Check the QC options, and that the spots lie on tissue.");
 
-  const PathwayConfig config =
-      make_config(examples.front().slide->features.cols(), targets, options);
+  const PathwayConfig config = make_config(examples.front().inputs.size(1), targets, options);
   TensorMap fixed = fit_statistics(examples);
   fixed["not_negative"] = not_negative(targets);
   TensorMap start;
   if (options.token_start == "sets") start["tokens"] = matrix_to_tensor(targets.sketches);
   const auto model = std::make_shared<SlideModel::Weights>(
       Parameters(seed, at::Device(hardware.device), start), config, std::move(fixed));
-  for (Example& example : examples) example.inputs = model->inputs(*example.slide);
 
-  const double spots = static_cast<double>(spot_ends.back());
+  const auto spots = static_cast<double>(spot_ends.back());
+  // A few slides need heavy weight decay and noise on their features. Both fade as the data grow.
+  const double caution = std::min(1.0, std::sqrt(1500 / spots));
   const Schedule schedule{
       options.steps.value_or(std::clamp<int64_t>(std::lround(8 * std::sqrt(spots)), 200, 20'000)),
-      options.learning_rate, knob("DECAY", 1), 1};
+      options.learning_rate, 5 * caution, 1};
   checkpointing.fingerprint = to_text({{"features", recipe.identity()},
                                        {"targets", targets.identity()},
                                        {"network", config},
@@ -262,7 +260,7 @@ SlideFit fit_slide_model(std::span<const TrainingSlide> slides, const PathwayTar
     const Example& example =
         examples[std::ranges::upper_bound(spot_ends, random.below(spot_ends.back())) -
                  spot_ends.begin()];
-    const Tensor loss = window_loss(*model, example, weights, random);
+    const Tensor loss = window_loss(*model, example, weights, 2 * caution, random);
     loss.backward();
     return loss.item<double>();
   };

@@ -20,7 +20,7 @@ ScoreMatrix to_matrix(const Tensor& tensor) {
 
 // Refuses statistics that do not fit the network.
 void check_shapes(const TensorMap& fixed, const PathwayConfig& config, int64_t columns) {
-  const int64_t features = config.features;
+  const int64_t features = fixed.contains("feature_means") ? fixed.at("feature_means").numel() : 0;
   const std::map<std::string, std::vector<int64_t>> shapes = {{"feature_means", {features}},
                                                               {"feature_scales", {features}},
                                                               {"target_scales", {columns}},
@@ -41,12 +41,15 @@ void check_shapes(const TensorMap& fixed, const PathwayConfig& config, int64_t c
 
 }  // namespace
 
-Tensor SlideModel::Weights::inputs(const Slide& slide) const {
-  Tensor features = matrix_to_tensor(slide.features);
-  return features.sub_(features.mean(0))
-      .div_(fixed.at("feature_scales"))
-      .clamp_(-6, 6)
-      .to(parameters.device());
+Tensor SlideModel::Weights::inputs(const Slide& slide) {
+  // The few colour statistics tell of cells' density, and would be lost among hundreds of features.
+  const double colour_gain = std::sqrt(static_cast<double>(slide.features.cols()) / 32);
+  const auto standardised = [](const Features& values) {
+    Tensor own = matrix_to_tensor(values);
+    own.sub_(own.mean(0));
+    return own.div_(own.square().mean(0).sqrt().clamp_min(1e-12)).clamp_(-6, 6);
+  };
+  return at::cat({standardised(slide.features), standardised(slide.colours) * colour_gain}, 1);
 }
 
 Tensor SlideModel::Weights::join(const Tensor& departures, const Tensor& means) const {
@@ -71,8 +74,11 @@ Tensor unfamiliarity(const Tensor& patches, const Tensor& familiar) {
 SlidePrediction SlideModel::predict(const Slide& slide, bool with_attention) const {
   const at::NoGradGuard no_gradients;
   const TensorMap& fixed = weights->fixed;
+  const Tensor inputs = Weights::inputs(slide);
+  if (inputs.size(1) != weights->config.features)
+    refuse("{}: it has other features than the model takes.", slide.name);
   const auto output =
-      weights->network(weights->inputs(slide),
+      weights->network(inputs.to(weights->parameters.device()),
                        PatchGraph(slide.centres, weights->config.neighbours), with_attention);
   const Tensor features = matrix_to_tensor(slide.features);
   const Tensor means = LinearMap::from(fixed, "level")(features.mean(0, true));

@@ -187,9 +187,13 @@ Slide SlideReader::from_image(const std::string& name, const SlideFiles& files,
     refuse("{}: it has over {} patches. Check its pixel size.", file, with_commas(kMostPatches));
   std::vector<bool> used;
   for (const Point& pixel : pixels) used.push_back(on_grid || mask.has_texture(pixel, side));
+  // A small image is shown in more detail than the mask needs.
+  const auto longest = static_cast<double>(std::max(image.width(), image.height()));
+  const double shown_shrink = std::clamp(longest / kPictureSide, 1.0, shrink);
+  const Picture shown = shown_shrink < shrink ? image.overview(shown_shrink) : overview;
   const auto draw = [&] {
     return to_jpeg(
-        draw_patches(overview, shrink, pixels, side, used),
+        draw_patches(shown, shown_shrink, pixels, side, used),
         std::clamp<int64_t>(std::max(overview.width, overview.height), kPictureSide, 3000));
   };
   const auto off = std::ranges::count(used, false);
@@ -235,9 +239,8 @@ Slide SlideReader::from_image(const std::string& name, const SlideFiles& files,
     slide.colours = std::move(patches.colours);
   }
   slide.overlay = draw();
-  slide.backdrop.jpeg = to_jpeg(overview, kPictureSide);
-  const double enlargement =
-      static_cast<double>(std::max(image.width(), image.height())) / kPictureSide;
+  slide.backdrop.jpeg = to_jpeg(shown, kPictureSide);
+  const double enlargement = longest / kPictureSide;
   Eigen::Matrix<double, 2, 3>::Map(slide.backdrop.placement.data()) =
       (to_pixels.inverse() * Eigen::Scaling(enlargement)).affine();
   return slide;

@@ -12,8 +12,8 @@ struct SlideModel::Weights {
         network(parameters, config),
         fixed(std::move(statistics)) {}
 
-  /// A slide's features less their mean, as the network takes them.
-  Tensor inputs(const Slide& slide) const;
+  /// A slide's features and then its colour statistics, each standardised within it. On the CPU.
+  static Tensor inputs(const Slide& slide);
   /// From the network's output and a slide's means, to the targets; all in units of their spread
   /// within slides. Softplus keeps above zero those that cannot be below.
   Tensor join(const Tensor& departures, const Tensor& means) const;

@@ -83,6 +83,7 @@ def test_files_and_python_agree_and_keep_their_records(sets, browser):
         pd.read_csv("out.csv")["score_ulm_=1+1"], stored.obsm["score_ulm"]["=1+1"]
     )
     for data in stored, parts[0]:
+        assert data.obs["qc_pass"].dtype == bool
         record = anndata.read_h5ad(saved(data, "again.h5ad")).uns["score_ulm"]
         assert (record["format_version"], record["method"]) == (1, "ulm")
         assert len(pd.DataFrame(record["moran"])) == 2 * 12

@@ -44,7 +44,7 @@ def test_moran_equals_scanpys_within_each_section():
         (stored, data.obsm["score_ulm"]),
     ]:
         for name, part in parts.items():
-            ours = table.query("section == @name").set_index("name").loc[values.columns]
+            ours = table[table["section"] == name].set_index("name").loc[values.columns]
             expected = expected_moran(values.loc[part.obs_names], part.obsm["spatial"])
             np.testing.assert_allclose(ours[["moran_i", "p", "padj"]], expected, atol=1e-5)
     cli("moran", saved(data), "--genes", "gene3", "-o", "out.csv")

@@ -1,0 +1,151 @@
+"""Models of H&E: accuracy, stains, and the speed of features."""
+
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import anndata
+import numpy as np
+import pandas as pd
+import tissueformer
+from measure import PROGRAM, Timer, cli, shared_data
+from PIL import Image
+
+COHORTS = ["her2st", "mob_stahl2016"]
+Image.MAX_IMAGE_PIXELS = None
+
+
+def sheet(cohort: str) -> Path:
+    return shared_data() / "histology" / cohort / "slides.tsv"
+
+
+def held_out(cohort: str, seeds: int, **options: Any) -> pd.DataFrame:
+    runs = pd.concat(
+        tissueformer.histology.evaluate(sheet(cohort), seed=seed, quiet=True, **options)
+        for seed in range(seeds)
+    )
+    return runs.groupby(["method", "fold"])[["pcc", "pcc_depth_adjusted", "noise_ceiling"]].mean()
+
+
+def pathways(folder: Path) -> None:
+    for cohort in COHORTS:
+        for method in "module", "mean":
+            folds = held_out(cohort, 3, method=method)
+            print(cohort, method, folds.round(3), folds.groupby("method").mean().round(3), sep="\n")
+
+
+def ablations(folder: Path) -> None:
+    flows = ["p2p", "p2h", "h2p", "h2h"]
+    changes: dict[str, dict[str, Any]] = {"the default": {}, "no flows": {"flows": "none"}}
+    changes |= {f"no {flow}": {"flows": set(flows) - {flow}} for flow in flows}
+    changes |= {
+        "random tokens": {"token_start": "random"},
+        "ResNet-50": {"encoder": "microsoft/resnet-50"},
+    }
+    for name, options in changes.items():
+        means = [held_out(cohort, 1, **options).loc["tissueformer"].mean() for cohort in COHORTS]
+        print(name, *(f"{mean['pcc']:.3f} ({mean['pcc_depth_adjusted']:.3f})" for mean in means))
+
+
+def stains(folder: Path) -> None:
+    """A held-out patient's slide, with its hue turned by 18 degrees and its brightness changed."""
+    rows = pd.read_csv(sheet("her2st"), sep="\t")
+    for column in "counts", "spots", "image":
+        rows[column] = [sheet("her2st").parent / file for file in rows[column]]
+    rows.query("patient != 'C'").to_csv(folder / "training.csv", index=False)
+    model = tissueformer.histology.train(folder / "training.csv", quiet=True)
+    slide = rows.query("section == 'C2'")
+    hue, saturation, value = Image.open(slide["image"].item()).convert("HSV").split()
+    predictions = []
+    for turn, gain in (0, 1.0), (13, 0.8), (-13, 1.1):
+        turned = hue.point([(i + turn) % 256 for i in range(256)])
+        dimmed = value.point([min(round(i * gain), 255) for i in range(256)])
+        Image.merge("HSV", [turned, saturation, dimmed]).convert("RGB").save(
+            folder / "shifted.jpg", quality=95
+        )
+        slide.assign(image=folder / "shifted.jpg").to_csv(folder / "slide.csv", index=False)
+        tissueformer.histology.predict(
+            model, folder / "slide.csv", output=folder / "out.h5ad", quiet=True
+        )
+        predictions.append(anndata.read_h5ad(folder / "out.h5ad").obsm["score_module_pred"])
+        r = predictions[0].corrwith(predictions[-1])
+        print(
+            f"hue {turn * 360 / 256:+.0f}, gain {gain}: r {r.mean():.3f}, least {r.min():.3f}"
+        )
+
+
+def encoders(folder: Path) -> None:
+    """From the image file to features: our whole command, against a peer that is loaded."""
+    import torch
+    import transformers
+
+    file, side = sheet("her2st").parent / "images/C2.jpg", 112 / 0.69
+    for name in "facebook/dinov2-small", "microsoft/resnet-50":
+        model = transformers.AutoModel.from_pretrained(name, dtype=torch.bfloat16).eval()
+        words = [file, "--um-per-px", 0.69, "--encoder", name, "--cache", "none", "--stain", "keep"]
+        ours = cli("histology", "features", *words, "-o", folder / "out.h5ad")
+        result = anndata.read_h5ad(folder / "out.h5ad")
+        corners = np.round(result.obsm["spatial"] - round(side) / 2)
+        scale = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
+        with Timer() as theirs, torch.inference_mode():
+            image, features = Image.open(file), []
+            for some in np.array_split(corners, len(corners) // 16):
+                crops = [image.crop((*at, *(at + round(side)))).resize((224, 224)) for at in some]
+                pixels = (torch.tensor(np.stack(crops)) / 255 - scale[0]) / scale[1]
+                features.append(
+                    model(pixels.permute(0, 3, 1, 2).bfloat16()).pooler_output.flatten(1)
+                )
+        expected = torch.cat(features).float()
+        own = torch.tensor(result.obsm["X_histology"][:, : expected.shape[1]])
+        print(
+            f"{name}, {len(own)} patches: {ours} against {theirs.seconds:.1f} s, "
+            f"{theirs.seconds / ours.seconds:.2f}x; "
+            f"cosine {torch.cosine_similarity(own, expected).mean():.4f}"
+        )
+
+
+def whole_slide(folder: Path) -> None:
+    """Tiled from one piece of tissue. A one-layer encoder of the default's width keeps it short."""
+    import transformers
+
+    shape = {
+        "hidden_size": 384,
+        "num_attention_heads": 6,
+        "intermediate_size": 64,
+        "patch_size": 56,
+    }
+    transformers.ViTModel(transformers.ViTConfig(num_hidden_layers=1, **shape)).save_pretrained(
+        folder / "encoder"
+    )
+    options = ["--encoder", folder / "encoder", "--cache", folder / "cache"]
+    cli("histology", "train", sheet("mob_stahl2016"), *options, "-o", folder / "model")
+    Image.open(sheet("her2st").parent / "images/C2.jpg").crop((5000, 5000, 7000, 7000)).save(
+        folder / "piece.png"
+    )
+    vips, slide = PROGRAM.parents[2] / ".conda/bin/vips", folder / "slide.tif"
+    subprocess.run(
+        [
+            vips,
+            "replicate",
+            folder / "piece.png",
+            f"{slide}[tile,pyramid,bigtiff,compression=jpeg]",
+            "25",
+            "25",
+        ],
+        check=True,
+    )
+    words = [
+        "histology",
+        "predict",
+        folder / "model",
+        slide,
+        "--um-per-px",
+        0.5,
+        *options,
+        "-o",
+        folder / "out.h5ad",
+        "--report",
+    ]
+    print("50,000 x 50,000 pixels:", cli(*words))
+    print("again, from the cache:", cli(*words))
+    print(anndata.read_h5ad(folder / "out.h5ad").n_obs, "patches")
