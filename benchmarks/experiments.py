@@ -66,7 +66,8 @@ def forests(folder: Path) -> None:
         )
         expected = forest.fit(x[0], data[0].obs["region"]).score(x[1], data[1].obs["region"])
     print(
-        f"{accuracy:.4f} in {ours.seconds:.1f} s;", f"scikit-learn {expected:.4f} in {theirs.seconds:.1f} s"
+        f"{accuracy:.4f} in {ours.seconds:.1f} s;",
+        f"scikit-learn {expected:.4f} in {theirs.seconds:.1f} s",
     )
 
 

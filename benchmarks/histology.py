@@ -69,9 +69,7 @@ def stains(folder: Path) -> None:
         )
         predictions.append(anndata.read_h5ad(folder / "out.h5ad").obsm["score_module_pred"])
         r = predictions[0].corrwith(predictions[-1])
-        print(
-            f"hue {turn * 360 / 256:+.0f}, gain {gain}: r {r.mean():.3f}, least {r.min():.3f}"
-        )
+        print(f"hue {turn * 360 / 256:+.0f}, gain {gain}: r {r.mean():.3f}, least {r.min():.3f}")
 
 
 def encoders(folder: Path) -> None:

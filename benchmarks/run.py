@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 import tissueformer
 from experiments import cohorts, findings, forests, smoothing
-from histology import ablations, encoders, pathways, stains, whole_slide
 from measure import Timer, cli, sections, shared_data, simulated
 from pretraining import corpus, long_cells
 from reading import reading
 from scipy.spatial import KDTree
 from scoring import bins, mixtures, scores, spatial_peers
 
+from histology import ablations, encoders, pathways, stains, whole_slide
 from report import report
 
 PUBLIC = ["merfish_hypothalamus", "starmap_mpfc"]

@@ -114,13 +114,14 @@ void add_tests(const Measures& measures, const Design& design, Json& rows) {
                      {"name", measures.names[name]},
                      {"condition", design.conditions.levels[condition]},
                      {"baseline", design.conditions.levels[design.baseline]},
-                     {"donors", after.isFinite().count()},
-                     {"baseline_donors", before.isFinite().count()},
+                     {"difference", mean(after) - mean(before)},
+                     {"padj", NAN},
+                     {"p", test.p},
+                     {"t", std::isnan(test.p) ? NAN : test.difference / test.standard_error},
                      {"mean", mean(after)},
                      {"baseline_mean", mean(before)},
-                     {"difference", mean(after) - mean(before)},
-                     {"t", std::isnan(test.p) ? NAN : test.difference / test.standard_error},
-                     {"p", test.p}});
+                     {"donors", after.isFinite().count()},
+                     {"baseline_donors", before.isFinite().count()}});
       p.push_back(test.p);
     }
   }

@@ -53,10 +53,11 @@ Response score(const ScoreOptions& given, const Run& run) {
   spots.map(std::cref(scorer), [&](const SpotChunk& chunk, const ScoreMatrix& values) {
     results.write(chunk, values);
   });
-  results.commit("Scores", results.has_report()
-                               ? scorer.reliability(
-                                     spots.sample(kSpotsForReliability, options.seed), options.seed)
-                               : Eigen::ArrayXd());
+  results.commit("Scores",
+                 results.has_report()
+                     ? scorer.reliability(spots.sample(kSpotsForReliability, options.seed),
+                                          spots.dataset().sections(), options.seed)
+                     : Eigen::ArrayXd());
   return {};
 }
 

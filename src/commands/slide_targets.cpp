@@ -134,6 +134,7 @@ void TargetMaker::add_sets(const std::vector<bool>& fitted, const SlideModel* mo
   const SpotChunk sample =
       spots.sample(kSpotsForReliability * std::ranges::count(held_out, true), seed_);
   spots.fit_on(model != nullptr ? RowMask() : rows_of_inputs(spots.dataset(), fitted));
+  const Factor sections = spots.dataset().sections();
   for (int64_t i = 0; i < std::ssize(fitted); ++i) {
     const Dataset::Input& input = spots.dataset().inputs()[i];
     const auto place = [&](int64_t row) {
@@ -142,7 +143,7 @@ void TargetMaker::add_sets(const std::vector<bool>& fitted, const SlideModel* mo
     const SpotChunk own =
         sample.slice(place(input.first_row), place(input.first_row + input.source->row_count()));
     if (own.size() > 2)
-      targets.reliability.row(i) = scorer.reliability(own, seed_)(columns).transpose();
+      targets.reliability.row(i) = scorer.reliability(own, sections, seed_)(columns).transpose();
   }
 }
 

@@ -34,6 +34,29 @@ Tensor attend_to_all(const AttentionLayer& layer, const Tensor& x, const Tensor&
                whole(x), whole(context));
 }
 
+// A key also tells how far its patch is. Keys are gathered for a run of patches at a time, which
+// bounds the memory that a whole slide takes.
+Tensor attend_to_nearest(const AttentionLayer& layer, const Linear& distance, const Tensor& patches,
+                         const PatchGraph& graph) {
+  constexpr int64_t kPatchesPerRun = 2048;
+  const int64_t count = graph.nearest.size(1);
+  const Tensor entered = layer.entered(patches);
+  const Tensor keys_values = layer.keys_values(entered);
+  std::vector<Tensor> parts;
+  for (int64_t first = 0; first < patches.size(0); first += kPatchesPerRun) {
+    const auto run = [&](const Tensor& all, int64_t each) {
+      return all.slice(0, first * each, (first + kPatchesPerRun) * each).to(patches.device());
+    };
+    const auto halves = keys_values.index_select(0, run(graph.nearest, 1).flatten()).chunk(2, 1);
+    const Tensor offsets = at::arange(run(patches, 1).size(0) + 1);
+    parts.push_back(
+        layer(run(patches, 1), layer.queries(run(entered, 1)),
+              at::cat({halves[0] + distance(run(graph.distances, count)), halves[1]}, 1), offsets,
+              offsets * count));
+  }
+  return at::cat(parts);
+}
+
 }  // namespace
 
 PatchGraph::PatchGraph(std::span<const Point> centres, int64_t neighbours) {
@@ -82,17 +105,7 @@ PathwayNetwork::Output PathwayNetwork::operator()(const Tensor& features, const 
                                                   bool with_attention) const {
   const int64_t width = tokens_.size(1);
   Tensor patches = input_(features);
-  if (const auto& layer = patch_to_patch_) {
-    const Tensor entered = layer->entered(patches);
-    const auto halves = layer->keys_values(entered)
-                            .index_select(0, graph.nearest.flatten().to(features.device()))
-                            .chunk(2, 1);
-    const Tensor keys_values =
-        at::cat({halves[0] + distance_(graph.distances.to(features.device())), halves[1]}, 1);
-    const Tensor each = at::arange(patches.size(0) + 1);
-    patches =
-        (*layer)(patches, layer->queries(entered), keys_values, each, each * graph.nearest.size(1));
-  }
+  if (patch_to_patch_) patches = attend_to_nearest(*patch_to_patch_, distance_, patches, graph);
   Output output;
   Tensor tokens = tokens_;
   if (pathway_to_pathway_) tokens = attend_to_all(*pathway_to_pathway_, tokens, tokens);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "runtime/error.h"
@@ -148,7 +149,8 @@ ScoreMatrix Scorer::operator()(SpotChunk& spots) const {
   return all;
 }
 
-Eigen::ArrayXd Scorer::reliability(const SpotChunk& spots, int64_t seed) const {
+Eigen::ArrayXd Scorer::reliability(const SpotChunk& spots, const Factor& sections,
+                                   int64_t seed) const {
   if (std::ranges::any_of(spots.depths, [](double depth) { return std::isnan(depth); }))
     return Eigen::ArrayXd::Constant(width_, NAN);
   ScoreMatrix first(spots.size(), width_);
@@ -158,6 +160,17 @@ Eigen::ArrayXd Scorer::reliability(const SpotChunk& spots, int64_t seed) const {
     first.middleRows(begin, end - begin) = (*this)(halves[0]);
     second.middleRows(begin, end - begin) = (*this)(halves[1]);
   });
+  std::map<int32_t, Rows> by_section;
+  for (int64_t spot = 0; spot < spots.size(); ++spot)
+    by_section[sections.codes[spots.rows[spot]]].push_back(spot);
+  for (const auto& [section, rows] : by_section) {
+    for (ScoreMatrix* half : {&first, &second}) {
+      const Eigen::ArrayXXf own = (*half)(rows, Eigen::placeholders::all);
+      const Eigen::ArrayXXf means = own.isFinite().select(own, 0).colwise().sum() /
+                                    own.isFinite().cast<float>().colwise().sum();
+      (*half)(rows, Eigen::placeholders::all) = own.rowwise() - means.row(0);
+    }
+  }
   const Eigen::ArrayXd r = column_correlations(first, second);
   return (r < 0).select(0, 2 * r / (1 + r));
 }

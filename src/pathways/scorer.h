@@ -38,8 +38,9 @@ class Scorer {
   ScoreMatrix operator()(SpotChunk& spots) const;
 
   /// For each column, the correlation between two halves of the spots' counts, raised by Spearman
-  /// and Brown's formula to that of the whole. NaN if there are no counts.
-  Eigen::ArrayXd reliability(const SpotChunk& spots, int64_t seed) const;
+  /// and Brown's formula to that of the whole. Differences between sections do not count. NaN if
+  /// there are no counts.
+  Eigen::ArrayXd reliability(const SpotChunk& spots, const Factor& sections, int64_t seed) const;
 
  private:
   struct Job {

@@ -16,8 +16,10 @@ class Steps : public testing::Test {
     const GenePanel genes = dataset.shared_genes({});
     dataset.use_genes(genes, "the");
     data = {genes.names, {}, dataset.tissues(), dataset.factor("layer", "")};
-    const ModelConfig encoder{.tokens = "ranks", .most_tokens = 64, .width = 16, .cell_layers = {2, 2, 32}};
-    const Preset preset = make_preset({.preset = "paper", .group_size = 16, .steps = 4, .batch_cells = 48}, 200, 5, &encoder);
+    const ModelConfig encoder{
+        .tokens = "ranks", .most_tokens = 64, .width = 16, .cell_layers = {2, 2, 32}};
+    const Preset preset = make_preset(
+        {.preset = "paper", .group_size = 16, .steps = 4, .batch_cells = 48}, 200, 5, &encoder);
     recipe = preset.recipe;
     model = {preset.model, data.genes, {}, data.labels, measure_genes(data)};
   }
@@ -41,13 +43,15 @@ TEST_F(Steps, GradientsDoNotDependOnTheSizeOfAPass) {
   const TensorMap whole = gradients(0, 1'000'000);
   for (const int64_t pass_tokens : {600, 100, 1}) {
     const TensorMap parts = gradients(0, pass_tokens);
-    for (const auto& [name, gradient] : whole) EXPECT_TRUE(at::allclose(parts.at(name), gradient, 1e-3, 1e-6)) << name;
+    for (const auto& [name, gradient] : whole)
+      EXPECT_TRUE(at::allclose(parts.at(name), gradient, 1e-3, 1e-6)) << name;
   }
 }
 
 TEST_F(Steps, LayersAreUnfrozenFromTheLast) {
   recipe.unfreeze = true;
-  const Names order = {"cell.pooler.weight", "cell.layers.1.up.weight", "cell.layers.0.up.weight", "cell.tokens"};
+  const Names order = {"cell.pooler.weight", "cell.layers.1.up.weight", "cell.layers.0.up.weight",
+                       "cell.tokens"};
   for (int64_t step = 0; step < 4; ++step) {
     const TensorMap trained = gradients(step, 100);
     for (int64_t i = 0; i < 4; ++i) EXPECT_EQ(trained.contains(order[i]), i <= step) << order[i];

@@ -153,11 +153,11 @@ function drawDots(part) {
   const [labels, series] = ["label", "series"].map((key) => [...new Set(rows.map((row) => row[key]))]);
   const left = 20 + 7.5 * Math.max(...labels.map((label) => shorten(label, 36).length));
   const x = axisFor(rows.flatMap((row) => [row.value, row.low, row.high]), left, left + 560);
-  const y = (label) => 14 + 22 * labels.indexOf(label);
-  const bottom = 22 * labels.length + 6;
+  const y = (label) => 32 + 22 * labels.indexOf(label);
+  const bottom = 22 * labels.length + 24;
   const grid = x.ticks.map((tick) => [
-    svg("line", { x1: x.at(tick), x2: x.at(tick), y1: 0, y2: bottom, stroke: "#e8ebf0" }),
-    svg("text", { x: x.at(tick), y: bottom + 16, "text-anchor": "middle" }, formatNumber(tick)),
+    svg("line", { x1: x.at(tick), x2: x.at(tick), y1: 18, y2: bottom, stroke: "#e8ebf0" }),
+    [12, bottom + 16].map((at) => svg("text", { x: x.at(tick), y: at, "text-anchor": "middle" }, formatNumber(tick))),
   ]);
   const names = labels.map((label) => svg("text", { x: left - 10, y: y(label) + 4, "text-anchor": "end" }, shorten(label, 36)));
   const marks = rows.toReversed().map(({ label, series: name, value, low, high }) => {
@@ -167,5 +167,5 @@ function drawDots(part) {
       svg("circle", { cx: x.at(value), cy: y(label), r: 4.5, fill: colour, ...hint(`${label}\n${name}: ${formatNumber(value)}`) }),
     ];
   });
-  return [figure(left + 590, bottom + 24, grid, names, marks), seriesKey(series)];
+  return [seriesKey(series), figure(left + 590, bottom + 24, grid, names, marks)];
 }
