@@ -71,7 +71,12 @@ def scores(folder: Path) -> None:
             shown = logged[:100].copy() if method == "gsea" else logged
             theirs = best_of(1, peer, shown, network, empty=False)
             theirs.seconds *= logged.n_obs / shown.n_obs
-            gap = (counts.obsm[key] - shown.obsm[key]).abs().max(axis=None)
+            # Counts have ties, which the two rank differently.
+            gap = (
+                (counts.obsm[key] - shown.obsm[key]).abs().max(axis=None)
+                if "lm" in method
+                else np.nan
+            )
             show(f"{method}, {name}", ours, theirs, gap)
     print("the default:", best_of(3, tissueformer.score, counts, quiet=True))
     print("the command:", cli("score", folder / "her2st.h5ad", "-o", folder / "out.h5ad"))
@@ -116,6 +121,7 @@ def spatial_peers(folder: Path) -> None:
         squidpy.gr.spatial_neighbors(data, coord_type="generic", n_neighs=6)
         return squidpy.gr.spatial_autocorr(data, mode="moran", copy=True)
 
+    del logged.uns["local"]
     by_section = {
         name: logged[rows].copy() for name, rows in logged.obs.groupby("section").groups.items()
     }

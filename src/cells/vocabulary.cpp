@@ -44,7 +44,7 @@ Vocabulary read_from(const ModelFiles& files, const Shelf& place, const Path& to
   const auto medians = read_number_dictionary(*median_file);
   Vocabulary vocabulary{.genes = {.is_vocabulary = true}, .size = std::ssize(tokens)};
   for (const auto& [name, number] : tokens) {
-    if (!(number >= 0 && number < static_cast<double>(tokens.size()))) {
+    if (const bool fits = number >= 0 && number < static_cast<double>(tokens.size()); !fits) {
       refuse("{}: '{}' has the token {}, which the model lacks. Give its own dictionaries.",
              token_file.string(), name, number);
     }

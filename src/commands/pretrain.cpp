@@ -44,7 +44,7 @@ Pretrained starting_model(const PretrainOptions& options, Dataset& dataset) {
         "--init gives the model its shape. Leave out --layers, --width, --max-tokens and "
         "--positions.");
   }
-  const Pretrained model = load_pretrained(options.init, options.dictionaries);
+  Pretrained model = load_pretrained(options.init, options.dictionaries);
   if (model.vocabulary.special("<mask>") < 0)
     refuse("{}: its token dictionary has no <mask>, which pretraining needs.", options.init);
   if (options.orthologs.empty()) return model;

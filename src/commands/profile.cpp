@@ -209,7 +209,7 @@ Response profile(const ProfileOptions& options, const Run& run) {
   Json table = Json::array();
   for (const Crossing& crossing : crossings) add_rows(crossing, measures, options, reach, table);
 
-  HtmlReport report("Across the boundary of " + join(options.between, " and "),
+  HtmlReport report("Across the boundary of " + join(comma_separated(options.between), " and "),
                     "Distances are negative in the first area, and in the unit of the positions.");
   report.add_charts("Profiles",
                     "Densities are cells per square unit. Expression is the mean of logged counts, "

@@ -22,7 +22,8 @@ class SlideCohort {
   SpotInput& spots();
   /// The inputs before any pooling.
   const Dataset& unpooled() {
-    return spots().unpooled ? *spots().unpooled : spots().spots.dataset();
+    const SpotInput& input = spots();
+    return input.unpooled ? *input.unpooled : input.spots.dataset();
   }
   const FeatureRecipe& recipe() const { return reader_.recipe(); }
 

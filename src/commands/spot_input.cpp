@@ -39,7 +39,7 @@ double bin_width(const Dataset::Input& input, FileOptions options,
 }
 
 std::string species_of(const Spots& spots, const std::string& given) {
-  const std::string seen = likely_species(spots.panel().names);
+  std::string seen = likely_species(spots.panel().names);
   if (given == "auto") return seen;
   if (!seen.empty() && seen != given) {
     warn("{}: its genes are named as {} ones are, and are matched to {} ones by name alone.",

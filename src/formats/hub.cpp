@@ -129,7 +129,7 @@ ModelFiles::ModelFiles(const std::string& name) : name_(name), folder_(name) {
 
 std::optional<Path> ModelFiles::find(const std::string& file) const {
   if (repository_.empty()) {
-    const Path path = folder_ / file;
+    Path path = folder_ / file;
     if (!fs::is_regular_file(path)) return std::nullopt;
     if (starts_with_bytes(path, "version https://git-lfs")) {
       refuse("{}: it is a Git LFS pointer, not the file itself. Run `git lfs pull` in its clone.",
@@ -141,7 +141,7 @@ std::optional<Path> ModelFiles::find(const std::string& file) const {
   if (inner.starts_with("..")) return std::nullopt;
   const std::string commit = text_in(cache_ / "refs/main");
   if (is_commit(commit)) {
-    if (const Path path = cache_ / "snapshots" / commit / inner; fs::exists(path)) return path;
+    if (Path path = cache_ / "snapshots" / commit / inner; fs::exists(path)) return path;
     if (fs::exists(cache_ / ".no_exist" / commit / inner)) return std::nullopt;
   }
   if (const std::string offline = lower_case(setting("HF_HUB_OFFLINE", "0"));
@@ -186,7 +186,7 @@ std::optional<Path> ModelFiles::download(const std::string& file, std::string co
         name_, file,
         transfer.failure.empty() ? std::format("HTTP {}", transfer.status) : transfer.failure);
   }
-  const Path path = cache_ / "snapshots" / commit / file;
+  Path path = cache_ / "snapshots" / commit / file;
   make_folder(path.parent_path());
   fs::rename(pending.path(), path);
   write_file(cache_ / "refs/main", commit);

@@ -66,7 +66,7 @@ double patch_side(const SlideFiles& files, const SlideImage& image,
         "sheet's column um_per_px.",
         name);
   const double side = patch_um / *um_per_px;
-  if (!(side >= 6 && side <= 4096)) {
+  if (const bool fits = side >= 6 && side <= 4096; !fits) {
     refuse(
         "{}: at {:.3g} microns a pixel, a patch of {} microns would have {:.0f} pixels, not 6 to "
         "4,096. Check the pixel "

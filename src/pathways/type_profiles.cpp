@@ -72,7 +72,14 @@ TypeProfiles read_profiles(const Path& path) {
   std::vector<Column::Reals> columns;
   for (const auto& [name, column] : table) {
     auto numbers = to_numbers(column);
-    if (!numbers && profiles.genes.empty()) profiles.genes = row_texts(column);
+    if (!numbers) {
+      const Names texts = row_texts(column);
+      const auto is_text = [](const std::string& text) { return !to_numbers({Names{text}}); };
+      if (2 * std::ranges::count_if(texts, is_text) < std::ssize(texts))
+        refuse("{}: its column {} has '{}' among its numbers. Correct it.", path.string(), name,
+               *std::ranges::find_if(texts, is_text));
+      if (profiles.genes.empty()) profiles.genes = texts;
+    }
     // What comes before the names is a row number.
     if (!numbers || profiles.genes.empty()) continue;
     profiles.types.push_back(name);

@@ -157,7 +157,7 @@ Shape2d draw_areas(Canvas& canvas, const Panel& panel, std::span<const Outline> 
 }
 
 void draw_cells(Canvas& canvas, const Panel& panel, const PlacedSection& placed,
-                const MapLayer& layer) {
+                const MapLayer& layer, bool under_lines) {
   std::vector<Colour> colours;
   for (const std::string& hex : layer.colours)
     colours.push_back(from_hex(hex).value_or(kMissingColour));
@@ -176,7 +176,8 @@ void draw_cells(Canvas& canvas, const Panel& panel, const PlacedSection& placed,
   // Files are often sorted by label, and the last label would then cover the others.
   Random({}).shuffle(dots);
   std::ranges::stable_partition(dots, [](const Dot& dot) { return dot.colour == kMissingColour; });
-  canvas.dots(panel.box, dots, panel.extent.dot_radius * panel.scale);
+  // White lines would be lost among the gaps between dots.
+  canvas.dots(panel.box, dots, (under_lines ? 2 : 1) * panel.extent.dot_radius * panel.scale);
 }
 
 }  // namespace
@@ -206,7 +207,7 @@ std::string draw_map(std::span<const PlacedSection> sections, const MapLayer& la
     canvas->text(x, y + kTitleSize, kTitleSize, shortened(sections[i].name, kTitleSize, width));
     const Panel panel({x, y + title, width, width * tallest}, extents[i]);
     if (overlays.empty() || overlays.front().fills.empty())
-      draw_cells(*canvas, panel, sections[i], layer);
+      draw_cells(*canvas, panel, sections[i], layer, !overlays.empty());
     std::vector<Shape2d> lines;
     for (const Overlay& overlay : overlays)
       lines.push_back(draw_areas(*canvas, panel, overlay.outlines[i], overlay.fills));

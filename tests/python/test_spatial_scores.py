@@ -113,6 +113,8 @@ def test_mixtures_are_recovered_across_platforms():
     for each in table, table.T:
         tf.deconvolve(again := spots.copy(), profiles=each, quiet=True)
         np.testing.assert_allclose(again.obsm["proportions"], spots.obsm["proportions"], atol=0.05)
+    with pytest.raises(tf.InputError, match="'#REF!' among its numbers"):
+        tf.deconvolve(spots, profiles=table.T.astype(object).replace(profiles[0, 0], "#REF!"))
     with pytest.raises(tf.InputError, match="negative values"):
         tf.deconvolve(spots, profiles=np.log(table.T))
 

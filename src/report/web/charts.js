@@ -6,7 +6,8 @@ const seriesColour = (index) => SERIES[index % SERIES.length];
 function axisFor(values, from, to) {
   const finite = values.filter(Number.isFinite);
   const low = Math.min(...finite);
-  const high = Math.max(...finite, low + (Math.abs(low) || 1) * 1e-3);
+  const most = Math.max(...finite);
+  const high = Math.max(most, low + (Math.abs(low) || most || 1) * 1e-3);
   const power = 10 ** Math.floor(Math.log10((high - low) / 5));
   const step = power * [1, 2, 5, 10].find((multiple) => multiple * power >= (high - low) / 6);
   const first = Math.floor(low / step);
