@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import shutil
 import tempfile
 import weakref
@@ -60,6 +61,8 @@ def _annotate(
     uns: str,
 ) -> None:
     total = sum(adata.n_obs for adata in objects)
+    # Each object gets a copy of its own, and this is the fastest way to make many.
+    records = pickle.dumps(json.loads(uns))
     first = 0
     for adata in objects:
         rows = slice(first, first + adata.n_obs)
@@ -74,7 +77,7 @@ def _annotate(
             adata.obsm[key] = (
                 pd.DataFrame(own, adata.obs_names, columns, copy=False) if columns else own
             )
-        adata.uns.update(json.loads(uns))
+        adata.uns.update(pickle.loads(records))
 
 
 def _result(command: str, data: dict[str, Any], columns: dict[str, Column], output: Any) -> Any:

@@ -23,6 +23,24 @@ void require_comparable(const Source& source, const Json& record, const Source& 
   }
 }
 
+// A file that was joined from scored ones has the first's record, and what differed in the others'.
+void require_one_origin(const Source& source, const std::string& key, const Json& record) {
+  if (record.empty() || record.value("of_joined_inputs", false)) return;
+  for (const Json inputs = source.uns("tissueformer_inputs"); const Json& own : inputs) {
+    for (const char* part : {"universe", "sets"}) {
+      const Json::json_pointer path = Json::json_pointer() / "uns" / key / part / "hash";
+      if (own.contains(path) &&
+          own[path] != record.value(part, Json::object()).value("hash", Json())) {
+        refuse(
+            "{}: it joins inputs that were scored apart, with other genes, controls or sets, so "
+            "their {} cannot be compared. "
+            "Score it again.",
+            source.name(), key);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Json table_record(const Source& source, const std::string& key) {
@@ -62,6 +80,7 @@ StoredScores::StoredScores(const Dataset& dataset, const std::string& key, const
         source.obsm(find_key(source, source.obsm_keys(), key, "obsm table", "Score every input."));
     const Json record = &source == &first ? first_record : table_record(source, key);
     require_comparable(source, record, first, first_record);
+    require_one_origin(source, key, record);
     Names own;
     for (const auto& [name, column] : table) own.push_back(name);
     if (&source == &first) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <numbers>
 
 #include "formats/instruments.h"
 #include "runtime/error.h"
@@ -28,19 +29,27 @@ Path evidence_file(const std::string& output) {
   return beside.string() + ".spots.jpg";
 }
 
-// Space Ranger states the size of Visium HD's pixels. Visium's spots are 100 microns apart.
+// Space Ranger states the size of Visium HD's pixels. Visium's spots form a lattice of 100 microns,
+// in which a row is a triangle's height, and a column half its side.
 std::optional<double> microns_per_position(const Source& source, const Section* section) {
   if (const auto stated = scale_factor(source, "microns_per_pixel")) return stated;
-  if (source.format() != "Visium" || section == nullptr || section->points.size() < 20)
-    return std::nullopt;
-  const NeighbourIndex index(section->points);
-  std::vector<double> gaps;
-  std::vector<int32_t> near;
-  for (int32_t spot = 0; spot < index.size(); ++spot) {
-    index.nearest(spot, 2, near);
-    gaps.push_back(std::sqrt(squared_distance(index.point(spot), index.point(near.back()))));
+  const auto steps = [&](const char* key) {
+    return match_key(source.obs_keys(), key).empty() ? std::nullopt
+                                                     : to_numbers(named_column(source, key, ""));
+  };
+  if (source.format() != "Visium" || section == nullptr) return std::nullopt;
+  const auto rows = steps("array_row");
+  const auto columns = steps("array_col");
+  if (!rows || !columns) return std::nullopt;
+  std::vector<double> ratios;
+  for (size_t spot = 1; spot < section->rows.size(); ++spot) {
+    const auto apart = [&](const Column::Reals& all) {
+      return all[section->rows[spot]] - all[section->rows.front()];
+    };
+    ratios.push_back(50 * std::hypot(std::numbers::sqrt3 * apart(*rows), apart(*columns)) /
+                     std::sqrt(squared_distance(section->points[spot], section->points.front())));
   }
-  return 100 / median(gaps);
+  return ratios.empty() ? std::nullopt : std::optional(median(ratios));
 }
 
 SlideFiles files_of(const Source& source, const Section* section, const SlideOptions& options,

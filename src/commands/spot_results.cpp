@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "data/roles.h"
 #include "data/table_json.h"
 #include "runtime/threads.h"
 #include "stats/moran.h"
@@ -215,6 +216,9 @@ void SpotResults::commit(const std::string& title, const Eigen::ArrayXd& reliabi
     if (table.record.is_null()) continue;
     table.record.update(
         {{"format_version", kScoreFormatVersion}, {"qc", limits}, {"spots", counts}});
+    if (run_->sources.size() > 1 ||
+        !match_key(run_->sources.front()->obs_keys(), kInputColumn).empty())
+      table.record["of_joined_inputs"] = true;
     if (input_->unpooled) {
       table.record["bin_widths"] = input_->bin_widths;
       output_->add_column(table.key + "_bin",

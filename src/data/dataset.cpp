@@ -252,8 +252,13 @@ GenePanel Dataset::all_genes(GeneNameMap aliases) const {
 void Dataset::use_genes(const GenePanel& panel, std::string_view whose) {
   const Names& genes = panel.names;
   gene_rules_.aliases = panel.aliases;
+  std::vector<int64_t> own_counts(inputs_.size());
+  parallel_each(std::ssize(inputs_), [&](int64_t i) {
+    inputs_[i].genes =
+        std::make_shared<const GeneMatch>(match_genes(inputs_[i].var, genes, gene_rules_));
+    if (panel.is_vocabulary) own_counts[i] = std::ssize(gene_list(inputs_[i].var, gene_rules_));
+  });
   for (Input& input : inputs_) {
-    input.genes = std::make_shared<const GeneMatch>(match_genes(input.var, genes, gene_rules_));
     const GeneMatch& match = *input.genes;
     input.is_checked = false;
     const std::string name = input.source->name();
@@ -270,7 +275,7 @@ void Dataset::use_genes(const GenePanel& panel, std::string_view whose) {
           name, listing(dates));
     }
     if (panel.is_vocabulary) {
-      const auto own = std::ssize(gene_list(input.var, gene_rules_));
+      const int64_t own = own_counts[&input - inputs_.data()];
       if (2 * match.present_count() < std::clamp<int64_t>(own, 1, std::ssize(genes))) {
         refuse(
             "{}: only {} of its {} genes are among {} {}. They are named like {}.{} "

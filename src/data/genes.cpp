@@ -25,7 +25,8 @@ Names column_names(const Column& column, const GeneRules& rules) {
       return found == changes.end() ? name : found->second;
     };
     const std::string& name = changed(rules.aliases, changed(rules.renamed, own));
-    if (!excluded.contains(lower_case(own)) && !excluded.contains(lower_case(name)))
+    if (excluded.empty() ||
+        (!excluded.contains(lower_case(own)) && !excluded.contains(lower_case(name))))
       names[i] = name;
   }
   return names;
@@ -36,6 +37,7 @@ GeneMatch match_names(const Names& names, const Names& genes) {
   match.gene_of_column.assign(names.size(), kNoGene);
   match.present.assign(genes.size(), false);
   for (const bool fold_case : {false, true}) {
+    if (fold_case && std::ranges::count(match.gene_of_column, kNoGene) == 0) break;
     std::unordered_map<std::string, int32_t> open_genes;
     for (int32_t gene = 0; gene < std::ssize(genes); ++gene) {
       if (match.present[gene]) continue;
@@ -63,11 +65,12 @@ int64_t GeneMatch::present_count() const {
 }
 
 bool is_ensembl_id(const std::string& name) {
+  if (!name.starts_with("ENS")) return false;
   constexpr size_t kIdDigits = 11;
   constexpr const char* kDigits = "0123456789";
   const size_t end = std::min(name.find('.'), name.size());
   const size_t first_digit = name.find_first_of(kDigits);
-  return name.starts_with("ENS") && first_digit < end && end - first_digit == kIdDigits &&
+  return first_digit < end && end - first_digit == kIdDigits &&
          name.find_first_not_of(kDigits, first_digit) >= end &&
          name.find_first_not_of(kDigits, end + 1) == std::string::npos;
 }
@@ -159,7 +162,7 @@ GeneNameMap find_aliases(const Table& var, const Names& genes) {
 Names gene_list(const Table& var, const GeneRules& rules) {
   Names genes = column_names(var.front().column, rules);
   std::erase_if(genes, [](const std::string& name) { return name.empty() || is_control(name); });
-  std::ranges::sort(genes);
+  if (!std::ranges::is_sorted(genes)) std::ranges::sort(genes);
   genes.erase(std::ranges::unique(genes).begin(), genes.end());
   return genes;
 }

@@ -80,6 +80,24 @@ double patch_side(const SlideFiles& files, const SlideImage& image,
   return side;
 }
 
+// Tissue often fills the middle of its image, so many spots stay on it even with their axes mixed
+// up.
+bool fits_better_mirrored(const TissueMask& mask, std::span<const Point> pixels, double side,
+                          const SlideImage& image, int64_t off) {
+  const auto off_after = [&](const auto& move) {
+    return std::ranges::count_if(
+        pixels, [&](const Point& p) { return !mask.has_texture(move(p[0], p[1]), side); });
+  };
+  const auto fewest = std::min({off_after([](double x, double y) { return Point{y, x}; }),
+                                off_after([&](double x, double y) {
+                                  return Point{static_cast<double>(image.width()) - x, y};
+                                }),
+                                off_after([&](double x, double y) {
+                                  return Point{x, static_cast<double>(image.height()) - y};
+                                })});
+  return off > 2 * fewest + std::max<int64_t>(5, std::ssize(pixels) / 20);
+}
+
 // Each spot's row in a file, or -1. Says how many have none, and refuses if all do.
 Rows report_matches(Rows rows, const std::string& file, std::string_view how) {
   const auto lacking = std::ranges::count(rows, -1);
@@ -197,7 +215,8 @@ Slide SlideReader::from_image(const std::string& name, const SlideFiles& files,
         std::clamp<int64_t>(std::max(overview.width, overview.height), kPictureSide, 3000));
   };
   const auto off = std::ranges::count(used, false);
-  if (static_cast<double>(off) > (1 - kLeastOnTissue) * static_cast<double>(used.size())) {
+  if (static_cast<double>(off) > (1 - kLeastOnTissue) * static_cast<double>(used.size()) ||
+      fits_better_mirrored(mask, pixels, side, image, off)) {
     write_file(evidence_, draw());
     refuse(
         "{}: {} of its {} miss the tissue in {}; see {}. Positions must be that image's pixels, "

@@ -31,10 +31,10 @@ std::string default_method(const GeneSets& collection) {
   return !weighted ? "module" : is_progeny ? "mlm" : "ulm";
 }
 
-Names some_genes(const GeneSets& collection) {
+Names some_genes(const GeneSets& collection, int64_t most) {
   Names genes;
   for (const auto& [gene, weight] :
-       collection.sets | std::views::values | std::views::join | std::views::take(2000))
+       collection.sets | std::views::values | std::views::join | std::views::take(most))
     genes.push_back(gene);
   return genes;
 }
@@ -43,7 +43,7 @@ Names some_genes(const GeneSets& collection) {
 
 Network match_sets(const GeneSets& collection, const Names& universe, const GeneNameMap& symbols,
                    const std::string& species, int64_t min_genes) {
-  require_species(collection.origin, some_genes(collection), species);
+  require_species(collection.origin, some_genes(collection, 2000), species);
   const GeneFinder finder(universe, symbols);
   Network network{collection.origin, hash_of(collection), default_method(collection)};
   network.universe_size = std::ssize(universe);
@@ -77,7 +77,7 @@ Network match_sets(const GeneSets& collection, const Names& universe, const Gene
         "named like {}, and the data's like {}. Give sets made for this panel, or rename genes "
         "with --gene-map.",
         collection.origin, with_commas(std::ssize(universe)), min_genes,
-        listing(some_genes(collection), 3), listing(universe, 3));
+        listing(some_genes(collection, 3)), listing(universe, 3));
   }
   if (!small.empty()) {
     warn("{}: left out {} with fewer than {} genes in the data: {}.", collection.origin,

@@ -123,6 +123,11 @@ def test_new_sections_are_scored_against_a_stored_universe(sets):
     cli("score", later, *words)
     message = refusal("moran", "first.h5ad", "out.h5ad", "--table", "score_ulm", "-o", "moran.csv")
     assert "--like" in message
+    cli("score", saved(make_spots(5)), *words[:-1], "apart.h5ad")
+    cli("convert", "apart.h5ad", "out.h5ad", "-o", "joined.h5ad")
+    assert "scored apart" in refusal("context", "joined.h5ad", "-o", "context")
+    cli("score", "joined.h5ad", *words)
+    cli("context", "out.h5ad", "-o", "context")
 
 
 def test_each_format_of_sets_gives_the_same_scores():

@@ -9,6 +9,7 @@ from pathlib import Path
 import anndata
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 import tissueformer as tf
@@ -159,11 +160,15 @@ def test_instruments_place_their_spots(slide, encoder):
         )
         return anndata.read_h5ad("out.h5ad")[spots.obs_names].obsm["X_histology"]
 
-    # Visium's spots are 100 microns apart, and the small image has half the pixels.
+    # By its lattice a full-size pixel is a micron. The small image has half the pixels.
     spots.obsm["spatial"] *= 2
     spots.X = scipy.sparse.csr_matrix(spots.X)
     image.save(Path(writers.visium(spots, "visium"), "spatial/tissue_hires_image.png"))
-    np.testing.assert_allclose(encoded("visium", "--patch-um", 100), expected, atol=1e-4)
+    places = pd.read_csv("visium/spatial/tissue_positions.csv")
+    places["array_row"] = places["pxl_row_in_fullres"] / np.sqrt(3) / 50
+    places["array_col"] = places["pxl_col_in_fullres"] / 50
+    places.to_csv("visium/spatial/tissue_positions.csv", index=False)
+    np.testing.assert_allclose(encoded("visium"), expected, atol=1e-4)
 
     # The H&E is turned by a right angle against Xenium's frame.
     to_xenium = np.array([[0, 1, 0], [-1, 0, image.width], [0, 0, 0.2125 / 2]]) * 2 / 0.2125
@@ -264,6 +269,9 @@ def test_mistakes_are_named(slide, encoder):
     doubled = spots.copy()
     doubled.obsm["spatial"] *= 2
     assert "miss the tissue" in run("--image", "slide.png", "--um-per-px", 2, data=doubled)
+    swapped = spots.copy()
+    swapped.obsm["spatial"] = spots.obsm["spatial"][:, ::-1]
+    assert "x across" in run("--image", "slide.png", "--um-per-px", 2, data=swapped)
     assert Path("out.h5ad.spots.jpg").exists()
     assert not Path("out.h5ad").exists()
     Path("swin").mkdir()
