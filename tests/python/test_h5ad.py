@@ -88,7 +88,11 @@ def test_half_precision_and_wide_unsorted_indices(model, query, expected):
 def test_compressed_files(model, query, expected, codec):
     options = {"compression": codec} if isinstance(codec, str) else dict(codec)
     query.uns["records"] = np.array([("a", 1.5)] * 900, [("name", "O"), ("score", "f4")])
-    cli("predict", model, saved(query, **options), "-o", "out.h5ad")
+    # Under HDF5 1.14, Blosc's filter aborts on writing text, so it gets the matrix alone.
+    saved(query, **{} if isinstance(codec, hdf5plugin.Blosc) else options)
+    with h5py.File("query.h5ad", "r+") as file:
+        anndata.io.write_elem(file, "X", query.X, dataset_kwargs=options)
+    cli("predict", model, "query.h5ad", "-o", "out.h5ad")
     assert_same_labelling(anndata.read_h5ad("out.h5ad"), expected)
     assert anndata.read_h5ad("out.h5ad").uns["records"][899].tolist() == ("a", 1.5)
     cli("predict", model, "query.h5ad", "-o", "out.csv")
