@@ -25,7 +25,7 @@ void require_comparable(const Source& source, const Json& record, const Source& 
 
 // A file that was joined from scored ones has the first's record, and what differed in the others'.
 void require_one_origin(const Source& source, const std::string& key, const Json& record) {
-  if (record.empty() || record.value("of_joined_inputs", false)) return;
+  if (record.empty() || record.contains("of_joined_inputs")) return;
   for (const Json inputs = source.uns("tissueformer_inputs"); const Json& own : inputs) {
     for (const char* part : {"universe", "sets"}) {
       const Json::json_pointer path = Json::json_pointer() / "uns" / key / part / "hash";

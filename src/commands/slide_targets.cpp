@@ -223,7 +223,6 @@ void TargetMaker::add_genes(const SlideModel* model, PathwayTargets& targets) co
 
 PathwayTargets TargetMaker::make(const std::vector<bool>& fitted, const SlideModel* model) const {
   Spots& spots = input_->spots;
-  spots.use_genes(spots.panel().names);
   spots.fit_on(model != nullptr ? RowMask() : rows_of_inputs(spots.dataset(), fitted));
   PathwayTargets targets;
   targets.values.resize(spots.dataset().row_count(), 0);

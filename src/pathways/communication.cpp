@@ -42,7 +42,7 @@ Communication::Communication(std::span<const LigandReceptor> resource, const std
 
   const auto count = std::ssize(partners_);
   const Eigen::VectorXd detected =
-      spots.sum(count + 1, [&](SpotChunk& chunk, Eigen::VectorXd& sums) {
+      spots.sum(genes_, count + 1, [&](SpotChunk& chunk, Eigen::VectorXd& sums) {
         std::vector<float> genes;
         std::vector<float> partners;
         for (int64_t spot = 0; spot < chunk.size(); ++spot) {
@@ -94,13 +94,13 @@ void Communication::choose(std::span<const LigandReceptor> pairs, const GeneFind
     chosen_.push_back(pair);
     names_.push_back(pair.ligand + "^" + pair.receptor);
   }
-  gene_count_ = std::ssize(genes);
-  spots.use_genes(genes);
+  genes_ = std::move(genes);
+  spots.use_genes(genes_);
 }
 
 void Communication::read_partners(const SparseRows& spots, int64_t spot, std::vector<float>& genes,
                                   std::vector<float>& partners) const {
-  genes.assign(gene_count_, 0);
+  genes.assign(genes_.size(), 0);
   for (int64_t i = spots.offsets[spot]; i < spots.offsets[spot + 1]; ++i)
     genes[spots.indices[i]] = spots.values[i];
   partners.resize(partners_.size());

@@ -53,7 +53,7 @@ class Communication {
                      std::vector<float>& partners) const;
   void choose(std::span<const LigandReceptor> pairs, const GeneFinder& finder, Spots& spots);
 
-  int64_t gene_count_ = 0;
+  Names genes_;
   std::vector<std::vector<int32_t>> partners_;
   std::vector<Pair> pairs_;
   std::vector<LigandReceptor> chosen_;

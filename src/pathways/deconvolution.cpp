@@ -81,7 +81,7 @@ Deconvolution::Deconvolution(const TypeProfiles& profiles, const std::string& sp
       shares.row(gene) += profiles.shares.row(i);
   }
   const Eigen::VectorXd bulk =
-      spots.sum(shares.rows(), [](SpotChunk& chunk, Eigen::VectorXd& sums) {
+      spots.sum(panel, shares.rows(), [](SpotChunk& chunk, Eigen::VectorXd& sums) {
         for (size_t i = 0; i < chunk.values.indices.size(); ++i)
           sums[chunk.values.indices[i]] += chunk.values.values[i];
       });

@@ -128,8 +128,9 @@ SpotChunk Spots::read(const Tissue& tissue, int64_t begin, int64_t end) {
   return chunk;
 }
 
-Eigen::VectorXd Spots::sum(int64_t width,
+Eigen::VectorXd Spots::sum(const Names& genes, int64_t width,
                            const std::function<void(SpotChunk&, Eigen::VectorXd&)>& add) {
+  use_genes(genes);
   // A fixed number of partial sums keeps the total the same for any number of threads.
   constexpr int64_t kParts = 16;
   std::vector<Eigen::VectorXd> parts(kParts, Eigen::VectorXd::Zero(width));

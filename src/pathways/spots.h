@@ -53,8 +53,9 @@ class Spots {
   void fit_on(RowMask rows) { fitted_ = std::move(rows); }
   bool is_fitted(int64_t row) const { return fitted_.empty() || fitted_[row]; }
 
-  /// The total of what `add` adds, for each chunk, to `width` sums.
-  Eigen::VectorXd sum(int64_t width, const std::function<void(SpotChunk&, Eigen::VectorXd&)>& add);
+  /// The total of what `add` adds, for each chunk over these genes, to `width` sums.
+  Eigen::VectorXd sum(const Names& genes, int64_t width,
+                      const std::function<void(SpotChunk&, Eigen::VectorXd&)>& add);
 
   /// Calls `compute` on all threads, and then `take` on this one with the results of many chunks.
   /// The chunk that it gets has no values.

@@ -27,7 +27,7 @@ TypeProfiles profiles_of_cells(Spots& reference, const Factor& types) {
   // Each type's column ends with its cells' counts and their number.
   const auto genes = std::ssize(reference.panel().names);
   const Eigen::MatrixXd sums = reference
-                                   .sum((genes + 2) * count,
+                                   .sum(reference.panel().names, (genes + 2) * count,
                                         [&](SpotChunk& chunk, Eigen::VectorXd& all) {
                                           for (int64_t cell = 0; cell < chunk.size(); ++cell) {
                                             const int32_t type = types.codes[chunk.rows[cell]];

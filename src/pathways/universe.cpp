@@ -44,7 +44,7 @@ Universe fit_universe(Spots& spots) {
   const int64_t genes = std::ssize(panel);
   // For each gene the sum of its values and of their sizes, and last the number of spots.
   const Eigen::VectorXd sums =
-      spots.sum(2 * genes + 1, [&](SpotChunk& chunk, Eigen::VectorXd& into) {
+      spots.sum(panel, 2 * genes + 1, [&](SpotChunk& chunk, Eigen::VectorXd& into) {
         chunk.normalise();
         for (size_t i = 0; i < chunk.values.indices.size(); ++i) {
           const double value = chunk.values.values[i];
