@@ -10,12 +10,6 @@ namespace {
 constexpr const char* kCellKey = "X_tissueformer";
 constexpr const char* kNeighbourhoodKey = "X_tissueformer_neighbourhood";
 
-Names numbered(int64_t count) {
-  Names names;
-  for (int64_t i = 0; i < count; ++i) names.push_back(std::to_string(i));
-  return names;
-}
-
 void finish(const Dataset& dataset, const Json& record, Annotations& output) {
   dataset.require_used_rows();
   output.add_column("embedding_status", to_column(dataset.row_status()));
@@ -33,8 +27,8 @@ void embed_with_trained(const EmbedOptions& options, const Run& run, const Hardw
   const Model model = load_model(options.model, hardware).model;
   Dataset dataset = read_for_model(model, options.input, run);
   const auto output = run.open_results(options.output);
-  output->add_array(kCellKey, numbered(model.config.width));
-  output->add_array(kNeighbourhoodKey, numbered(summary_width(model)));
+  output->add_array(kCellKey, to_names(row_range(model.config.width)));
+  output->add_array(kNeighbourhoodKey, to_names(row_range(summary_width(model))));
   dataset.for_each_tissue([&](const Tissue& tissue) {
     check_scale(model.statistics, tissue);
     const Embeddings embeddings = embed_tissue(model, tissue);
@@ -61,9 +55,9 @@ void embed_with_pretrained(const EmbedOptions& options, const Run& run, const Ha
   require_scale(dataset, true, "ranks");
   dataset.use_genes(model.vocabulary.genes, "the vocabulary's");
   const auto output = run.open_results(options.output);
-  output->add_array(kCellKey, numbered(model.config.width));
+  output->add_array(kCellKey, to_names(row_range(model.config.width)));
   const bool spatial = dataset.has_positions();
-  if (spatial) output->add_array(kNeighbourhoodKey, numbered(model.config.width));
+  if (spatial) output->add_array(kNeighbourhoodKey, to_names(row_range(model.config.width)));
   Progress progress("embedding", dataset.row_count());
   const auto write = [&](const Tissue& tissue) {
     const auto cells = embedder(tissue, progress);

@@ -85,12 +85,12 @@ void add_spot_metrics(const SlideTrial& trial, const PathwayTargets& targets, co
   for (const int64_t patch : scored) centres.push_back(trial.slide->centres[patch]);
   const SparseRows weights = nearest_weights(NeighbourIndex(std::move(centres)), 6);
   const auto true_patterns = moran_of(weights, truth);
+  const ScoreMatrix elsewhere = outside != nullptr ? outside->for_trial(trial) : ScoreMatrix();
   for (const auto& [method, on_patches] : trial.predictions) {
     const ScoreMatrix predicted = on_patches(scored, all);
     const auto patterns = moran_of(weights, predicted);
     const Eigen::ArrayXd agreement =
-        outside != nullptr ? column_correlations(on_patches, outside->for_trial(trial))
-                           : Eigen::ArrayXd();
+        outside != nullptr ? column_correlations(on_patches, elsewhere) : Eigen::ArrayXd();
     for (int64_t next = 0; const SpotTable& table : trial.tables) {
       for (const std::string& name : table.columns) {
         const int64_t column = next++;
