@@ -1,10 +1,11 @@
-cmake_minimum_required(VERSION 3.26)
+cmake_minimum_required(VERSION 3.22)
 
 file(STRINGS src/runtime/version.h version_line REGEX "kVersion")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(tissueformer VERSION ${version} LANGUAGES C CXX)
 
 option(TISSUEFORMER_PYTHON "Build the Python package" ON)
+option(TISSUEFORMER_CORE "Build only the networks, their check and their benchmark" OFF)
 option(TISSUEFORMER_TESTS "Build the C++ tests and benchmarks" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -18,6 +19,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+if(TISSUEFORMER_CORE)
+  include(cmake/core.cmake)
+  return()
+endif()
 
 include(cmake/dependencies.cmake)
 add_subdirectory(src)

@@ -7,7 +7,7 @@ JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 600
 CPP = $(shell find src python tests benchmarks -name '*.cpp' -o -name '*.h')
 
-.PHONY: all demo test lint format reference bench fuzz clean
+.PHONY: all demo test lint format reference bench fuzz cuda-compile cuda-link clean
 
 all: build/.configured
 	$(BIN)/cmake --build build -j $(JOBS) --target library tissueformer _core
@@ -34,6 +34,7 @@ demo: all
 test: build/.configured
 	$(BIN)/cmake --build build -j $(JOBS)
 	build/bin/unit_tests --gtest_brief=1
+	build/bin/check_device cpu
 	$(BIN)/python -m pytest
 
 lint: build/.configured
@@ -55,6 +56,18 @@ reference: all
 bench: all
 	$(BIN)/cmake --build build --target time_reading
 	$(BIN)/python benchmarks/run.py
+
+# Neither needs a GPU. The first takes only headers; the second downloads a 3 GB wheel of torch.
+cuda-compile: build/.configured
+	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target build/cuda-headers \
+	  nvidia-cuda-runtime nvidia-cuda-crt nvidia-nccl-cu13
+	$(BIN)/cmake build > /dev/null
+	$(BIN)/cmake --build build -j $(JOBS) --target cuda_runtime unlinked
+
+cuda-link: .conda/.ready
+	$(BIN)/python -m venv build/cuda-torch
+	build/cuda-torch/bin/pip install --quiet torch nvidia-cuda-crt
+	PYTHON=build/cuda-torch/bin/python scripts/check-gpu link
 
 # After a fault, build/fuzz/last-file names the damaged file.
 fuzz: build/.configured

@@ -41,6 +41,7 @@ dependencies:
   - libvips
   - glib
   - openslide
+  - openmpi
   # Python package
   - python=3.13
   - nanobind

@@ -72,36 +72,6 @@ def stains(folder: Path) -> None:
         print(f"hue {turn * 360 / 256:+.0f}, gain {gain}: r {r.mean():.3f}, least {r.min():.3f}")
 
 
-def encoders(folder: Path) -> None:
-    """From the image file to features: our whole command, against a peer that is loaded."""
-    import torch
-    import transformers
-
-    file, side = sheet("her2st").parent / "images/C2.jpg", 112 / 0.69
-    for name in "facebook/dinov2-small", "microsoft/resnet-50":
-        model = transformers.AutoModel.from_pretrained(name, dtype=torch.bfloat16).eval()
-        words = [file, "--um-per-px", 0.69, "--encoder", name, "--cache", "none", "--stain", "keep"]
-        ours = cli("histology", "features", *words, "-o", folder / "out.h5ad")
-        result = anndata.read_h5ad(folder / "out.h5ad")
-        corners = np.round(result.obsm["spatial"] - round(side) / 2)
-        scale = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
-        with Timer() as theirs, torch.inference_mode():
-            image, features = Image.open(file), []
-            for some in np.array_split(corners, len(corners) // 16):
-                crops = [image.crop((*at, *(at + round(side)))).resize((224, 224)) for at in some]
-                pixels = (torch.tensor(np.stack(crops)) / 255 - scale[0]) / scale[1]
-                features.append(
-                    model(pixels.permute(0, 3, 1, 2).bfloat16()).pooler_output.flatten(1)
-                )
-        expected = torch.cat(features).float()
-        own = torch.tensor(result.obsm["X_histology"][:, : expected.shape[1]])
-        print(
-            f"{name}, {len(own)} patches: {ours} against {theirs.seconds:.1f} s, "
-            f"{theirs.seconds / ours.seconds:.2f}x; "
-            f"cosine {torch.cosine_similarity(own, expected).mean():.4f}"
-        )
-
-
 def whole_slide(folder: Path) -> None:
     """Tiled from one piece of tissue. A one-layer encoder of the default's width keeps it short."""
     import transformers

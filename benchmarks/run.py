@@ -13,12 +13,13 @@ import pandas as pd
 import tissueformer
 from experiments import cohorts, findings, forests, smoothing
 from measure import Timer, cli, sections, shared_data, simulated
-from pretraining import corpus, long_cells
+from networks import long_cells, padded, paper, vits
+from pretraining import corpus
 from reading import reading
 from scipy.spatial import KDTree
 from scoring import bins, mixtures, scores, spatial_peers
 
-from histology import ablations, encoders, pathways, stains, whole_slide
+from histology import ablations, pathways, stains, whole_slide
 from report import report
 
 PUBLIC = ["merfish_hypothalamus", "starmap_mpfc"]
@@ -82,35 +83,6 @@ def large(folder: Path) -> None:
     print("map all four:", cli("map", output, "--color", "region_pred", "-o", folder / "map.png"))
 
 
-def paper(folder: Path) -> None:
-    """Alternates with the peer, and takes each side's best, as the peer does of its own repeats."""
-    peer = shared_data().parent / "peers/pytorch_peer.py"
-    cells, steps, batch = 3000, 6, 256
-    (data,) = simulated(folder, 1, cells)
-    options = f"--label region --preset paper --steps {steps} --batch-cells {batch} --validation 0"
-    rounds = []
-    for _ in range(2):
-        rates = json.loads(subprocess.check_output([sys.executable, peer, data, "--mode", "tuned"]))
-        cli("train", data, *options.split(), "-o", folder / "paper")
-        rates["our_train"] = (
-            steps * batch / tissueformer.Model(folder / "paper").config["training"]["step_seconds"]
-        )
-        rates["our_map"] = (
-            cells / cli("predict", folder / "paper", data, "-o", folder / "out.csv").seconds
-        )
-        rounds.append(rates)
-    best = pd.DataFrame(rounds).max(numeric_only=True)
-    print(
-        f"{best['tokens_per_cell']} tokens a cell; bf16 products at {best['bf16_gflops']} GFLOP/s"
-    )
-    for job in "train", "map":
-        ours, theirs = best[f"our_{job}"], best[f"{job}_cells_per_s"]
-        print(
-            f"{job}: {ours:.0f} against {theirs:.0f} cells/s, {ours / theirs:.2f}x; "
-            f"limit {best[f'{job}_limit']:.0f}"
-        )
-
-
 def python(folder: Path) -> None:
     for files in sections(PUBLIC[0]), simulated(folder, 2, 60_000):
         objects = [anndata.read_h5ad(file) for file in files]
@@ -167,6 +139,7 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     large,
     streaming,
     paper,
+    padded,
     python,
     findings,
     forests,
@@ -181,7 +154,7 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     pathways,
     ablations,
     stains,
-    encoders,
+    vits,
     whole_slide,
     reading,
     report,

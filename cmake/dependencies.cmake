@@ -21,6 +21,8 @@ find_path(TOML_INCLUDE toml++/toml.h REQUIRED)
 find_path(CAIRO_INCLUDE cairo.h PATH_SUFFIXES cairo REQUIRED)
 find_library(CAIRO_LIBRARY cairo REQUIRED)
 find_library(SVM_LIBRARY svm REQUIRED)
+find_path(MPI_INCLUDE mpi.h REQUIRED)
+find_library(MPI_LIBRARY mpi REQUIRED)
 find_path(MLPACK_INCLUDE mlpack.hpp REQUIRED)
 find_path(GLIB_INCLUDE glib.h PATH_SUFFIXES glib-2.0 REQUIRED)
 find_path(GLIB_CONFIG_INCLUDE glibconfig.h HINTS ${python_prefix}/lib/glib-2.0/include REQUIRED)
@@ -29,20 +31,7 @@ foreach(name arrow blosc gobject-2.0 lzf parquet vips vips-cpp z-ng zip zstd)
   list(APPEND FORMAT_LIBRARIES ${${name}_LIBRARY})
 endforeach()
 
-# Torch's own CMake package wants a CUDA toolkit for a CUDA build, though we compile no CUDA.
-find_library(TORCH_CPU_LIBRARY torch_cpu REQUIRED)
-cmake_path(GET TORCH_CPU_LIBRARY PARENT_PATH TORCH_LIBRARY_DIR)
-find_library(C10_LIBRARY c10 HINTS ${TORCH_LIBRARY_DIR} REQUIRED)
-find_library(TORCH_CUDA_LIBRARY torch_cuda PATHS ${TORCH_LIBRARY_DIR} NO_DEFAULT_PATH)
-find_path(TORCH_INCLUDE ATen/ATen.h HINTS ${TORCH_LIBRARY_DIR}/../include REQUIRED)
-add_library(libtorch INTERFACE)
-target_include_directories(libtorch SYSTEM INTERFACE ${TORCH_INCLUDE})
-target_link_libraries(libtorch INTERFACE ${TORCH_CPU_LIBRARY} ${C10_LIBRARY})
-if(TORCH_CUDA_LIBRARY)
-  # No symbol refers to it: loading it registers its kernels.
-  target_link_libraries(libtorch INTERFACE
-    -Wl,--push-state,--no-as-needed ${TORCH_CUDA_LIBRARY} -Wl,--pop-state)
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/torch.cmake)
 
 # hdf5plugin's filters, as a path from the folder of the HDF5 library.
 set(HDF5_PLUGINS

@@ -15,11 +15,11 @@ set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 if(SKBUILD)
   # The library lives in the package, and the command finds it there from the environment's bin.
   set(site lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages)
-  set_target_properties(_core library PROPERTIES
+  set_target_properties(_core library mpi PROPERTIES
     INSTALL_RPATH "$ORIGIN;$ORIGIN/../../..;${python_prefix}/lib;${TORCH_LIBRARY_DIR}")
   set_target_properties(tissueformer PROPERTIES
     INSTALL_RPATH "$ORIGIN/../${site}/tissueformer;$ORIGIN/../lib")
-  install(TARGETS _core library LIBRARY DESTINATION tissueformer)
+  install(TARGETS _core library mpi LIBRARY DESTINATION tissueformer)
   install(FILES ${package}/torch-version.txt DESTINATION tissueformer)
   install(TARGETS tissueformer RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
 else()

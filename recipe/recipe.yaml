@@ -52,6 +52,7 @@ requirements:
     - libcurl
     - libvips
     - glib
+    - openmpi
     # Solved with the libraries, so that we link versions that these can be installed beside.
     - anndata
     - hdf5plugin

@@ -10,6 +10,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(settings INTERFACE -march=x86-64-v3)
   target_compile_definitions(settings INTERFACE HWY_DISABLE_PCLMUL_AES)
 endif()
+# The kernels keep vectors in arrays, which scalable ones cannot be. The x86 targets add nothing.
+target_compile_definitions(settings INTERFACE
+  "HWY_DISABLED_TARGETS=(HWY_ALL_SVE|HWY_RVV|HWY_AVX3_DL|HWY_AVX10_2)")
 
 add_library(dependencies INTERFACE)
 target_include_directories(dependencies SYSTEM INTERFACE
@@ -51,14 +54,15 @@ endforeach()
 configure_file(pathways/builtin_text.h.in pathways/builtin_text.h @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER sources EXCLUDE REGEX "^cli/")
+list(FILTER sources EXCLUDE REGEX "^(cli|mpi)/|^kernels/(no_cpu|cuda/.*runtime)")
 list(REMOVE_ITEM sources ${option_sources})
 add_library(library SHARED ${sources} $<TARGET_OBJECTS:options>)
 set_target_properties(library PROPERTIES OUTPUT_NAME tissueformer)
 target_link_libraries(library PUBLIC settings PRIVATE dependencies)
+add_cuda_runtime(library)
 # These have the loops that the compiler must vectorise.
 file(GLOB hot_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kernels/cpu/simd_*.cpp)
-set_source_files_properties(${hot_sources} cells/groups.cpp data/matrix.cpp stats/logistic.cpp
+set_source_files_properties(${hot_sources} cells/group_builder.cpp data/matrix.cpp stats/logistic.cpp
   PROPERTIES COMPILE_OPTIONS -O3)
 
 # Parsing headers is most of the time to compile or lint a file, so a few of one folder go together.
@@ -72,9 +76,14 @@ foreach(source ${sources})
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}${group})
 endforeach()
 
+add_library(mpi MODULE mpi/transport.cpp)
+set_target_properties(mpi PROPERTIES OUTPUT_NAME tissueformer_mpi)
+target_include_directories(mpi SYSTEM PRIVATE ${MPI_INCLUDE})
+target_link_libraries(mpi PRIVATE settings ${MPI_LIBRARY})
+
 add_executable(tissueformer cli/main.cpp cli/terminal.cpp)
 target_compile_definitions(tissueformer PRIVATE
   TISSUEFORMER_LIBRARY="$<TARGET_FILE_NAME:library>")
 target_link_libraries(tissueformer PRIVATE options CLI11::CLI11 ${CMAKE_DL_LIBS})
 set_target_properties(tissueformer PROPERTIES BUILD_RPATH "$ORIGIN/../lib")
-add_dependencies(tissueformer library)
+add_dependencies(tissueformer library mpi)

@@ -45,17 +45,31 @@ std::vector<double> measure_medians(Dataset& dataset, int64_t genes) {
   return medians;
 }
 
-Corpus::Corpus(Dataset& dataset, const Ranking& ranking, const Path& near)
-    : file_(near), stream_(file_.path(), std::ios::in | std::ios::out | std::ios::binary) {
+Corpus::Corpus(Dataset& dataset, const Ranking& ranking, const Path& near) {
+  if (ranks::is_first()) {
+    name_ = file_.emplace(near).path().string();
+    write(dataset, ranking);
+  }
+  ranks::broadcast(name_, 0);
+  ranks::broadcast(rows_, 0);
+  ranks::broadcast(offsets_, 0);
+  ranks::broadcast(checksum_, 0);
+  stream_.open(name_, std::ios::binary);
+  if (!stream_)
+    refuse("{}: rank {} cannot read it. Put the output on a shared disk.", name_, ranks::own());
+}
+
+void Corpus::write(Dataset& dataset, const Ranking& ranking) {
+  std::ofstream stream(name_, std::ios::binary);
   Checksum sum;
   Progress progress("ranking genes", dataset.row_count());
   dataset.for_each_block([&](const Tissue& block) {
     const SparseRows tokens = rank_tokens(ranking, block, cell_range(block.size()));
     const std::vector<uint16_t> narrow(tokens.indices.begin(), tokens.indices.end());
     sum.add(narrow).add(block.rows);
-    if (!stream_.write(reinterpret_cast<const char*>(narrow.data()), 2 * std::ssize(narrow))
+    if (!stream.write(reinterpret_cast<const char*>(narrow.data()), 2 * std::ssize(narrow))
              .flush()) {
-      refuse("{}: cannot write the cells' tokens. Check the disk's free space.", near.string());
+      refuse("{}: cannot write the cells' tokens. Check the disk's free space.", name_);
     }
     rows_.insert(rows_.end(), block.rows.begin(), block.rows.end());
     for (int64_t cell = 0; cell < block.size(); ++cell)
@@ -72,8 +86,7 @@ SparseRows Corpus::read(std::span<const int32_t> cells) {
     narrow.resize(offsets_[cell + 1] - offsets_[cell]);
     if (!stream_.seekg(2 * offsets_[cell])
              .read(reinterpret_cast<char*>(narrow.data()), 2 * std::ssize(narrow))) {
-      throw std::runtime_error("the cells' tokens cannot be read back from " +
-                               file_.path().string());
+      throw std::runtime_error("the cells' tokens cannot be read back from " + name_);
     }
     for (size_t position = 0; position < narrow.size(); ++position)
       tokens.add(narrow[position], static_cast<float>(position));

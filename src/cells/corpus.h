@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <fstream>
+#include <optional>
 #include <vector>
 
 #include "cells/tokenizer.h"
@@ -20,7 +21,7 @@ class Corpus {
  public:
   static constexpr int64_t kLargestVocabulary = UINT16_MAX + 1;
 
-  /// The file lies beside `near`.
+  /// The file lies beside `near`. The first rank writes it, and all can read it.
   Corpus(Dataset& dataset, const Ranking& ranking, const Path& near);
 
   /// Each cell's row in the dataset.
@@ -31,8 +32,11 @@ class Corpus {
   SparseRows read(std::span<const int32_t> cells);
 
  private:
-  PendingFile file_;
-  std::fstream stream_;
+  void write(Dataset& dataset, const Ranking& ranking);
+
+  std::optional<PendingFile> file_;
+  std::string name_;
+  std::ifstream stream_;
   std::vector<int32_t> rows_;
   std::vector<int64_t> offsets_ = {0};
   std::string checksum_;

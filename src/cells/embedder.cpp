@@ -25,7 +25,7 @@ SparseRows gene_means(const SparseRows& tokens, const Ranking& ranking) {
 struct Embedder::Layers {
   Layers(const Pretrained& model, const ModelConfig& config, const Hardware& hardware)
       : parameters(*model.weights, at::Device(hardware.device)),
-        encoder(parameters, config, model.vocabulary.size, hardware.bf16) {}
+        encoder(parameters, config, model.vocabulary.size, hardware.precision) {}
 
   Parameters parameters;
   GeneEncoder encoder;

@@ -31,8 +31,10 @@ Predictions predict_sample(const Model& model, const LabelledTissues& data, int6
   Predictions predictions(std::ssize(data.labels.codes));
   const auto samples = data.sample_labelled(cells, 0);
   for (size_t i = 0; i < samples.size(); ++i) {
+    if (!data.tissues[i].holders.lead()) continue;
     predictions.set(data.tissues[i], samples[i], label_cells(model, data.tissues[i], samples[i]));
   }
+  predictions.gather();
   return predictions;
 }
 
@@ -56,12 +58,7 @@ void train_once(const LabelledTissues& data, const LabelledTissues* held_out,
       model, Parameters(context.seed, device, std::move(start)), context.hardware);
   Stepper stepper(data, model, recipe, context.seed, tokens_per_pass(device, true));
 
-  TrainingTask task{is_final ? "training" : "validating", [&](int64_t step) {
-                      const Stopwatch clock;
-                      const double loss = stepper(step);
-                      fit.step_seconds += clock.seconds();
-                      return loss;
-                    }};
+  TrainingTask task{is_final ? "training" : "validating", std::ref(stepper)};
   // With rank tokens each validated cell costs a whole group, so their number follows the run's.
   const int64_t groups = recipe.schedule.steps * recipe.groups_per_step;
   const int64_t cells =
@@ -82,6 +79,7 @@ void train_once(const LabelledTissues& data, const LabelledTissues* held_out,
     checkpointing.file = checkpoint_file(context.checkpoint_folder, task.name);
   }
   fit.history = train(model.weights->parameters, task, recipe.schedule, checkpointing);
+  fit.step_seconds += fit.history.step_seconds;
   fit.training_cells = data.labelled_count();
   if (held_out != nullptr && fit.validation) {
     fit.validation->history = fit.history;

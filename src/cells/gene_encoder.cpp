@@ -30,21 +30,20 @@ Tensor sinusoids(int64_t positions, int64_t width) {
 }
 
 GeneEncoder::GeneEncoder(Parameters& parameters, const ModelConfig& config, int64_t vocabulary,
-                         bool bf16)
-    : block_type_(bf16 ? at::kBFloat16 : at::kFloat),
-      tokens_(parameters.add("cell.tokens", {vocabulary, config.width},
+                         Precision precision)
+    : tokens_(parameters.add("cell.tokens", {vocabulary, config.width},
                              Parameters::normal(kTransformerDeviation))),
       positions_(
           parameters.add("cell.positions", {config.most_tokens, config.width}, start_positions)),
       norm_(parameters, "cell.norm", config.width, config.cell_layers.norm_epsilon),
-      layers_(parameters, "cell.layers", config.width, config.cell_layers) {}
+      layers_(parameters, "cell.layers", config.width, config.cell_layers, precision) {}
 
 Tensor GeneEncoder::operator()(SparseRows tokens, const Readout& readout) const {
   const auto [offsets, ids, positions] = to_tensor(std::move(tokens));
   const at::Device device = tokens_.device();
-  const Tensor x = at::embedding(tokens_, ids.to(device)) +
-                   at::embedding(positions_, positions.to(device, at::kInt));
-  return layers_(norm_(x).to(block_type_), {offsets}, readout);
+  const Tensor x = at::embedding(tokens_, to_device(ids, device)) +
+                   at::embedding(positions_, to_device(positions.to(at::kInt), device));
+  return layers_(norm_(x), {offsets}, readout);
 }
 
 }  // namespace tissueformer

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cells/presets.h"
+#include "cells/model_config.h"
 #include "nn/transformer.h"
 
 namespace tissueformer {
@@ -11,14 +11,15 @@ Tensor sinusoids(int64_t positions, int64_t width);
 /// BERT over cells' ranked genes, as in Geneformer.
 class GeneEncoder {
  public:
-  GeneEncoder(Parameters& parameters, const ModelConfig& config, int64_t vocabulary, bool bf16);
+  GeneEncoder(Parameters& parameters, const ModelConfig& config, int64_t vocabulary,
+              Precision precision);
 
   /// The last layer's states, from the rows that `rank_tokens` gives.
   Tensor operator()(SparseRows tokens, const Readout& readout = {}) const;
+  at::ScalarType type() const { return layers_.type(); }
   const Tensor& token_table() const { return tokens_; }
 
  private:
-  at::ScalarType block_type_;
   Tensor tokens_;
   Tensor positions_;
   LayerNorm norm_;

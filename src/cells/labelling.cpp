@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cells/group_builder.h"
 #include "cells/platform.h"
 #include "cells/weights.h"
 #include "nn/inference.h"
@@ -89,7 +90,8 @@ class Labeller {
           ranks ? block_count(tokens_per_pass(device_, false), per_cell) : kCellsPerRead / 16;
       in_batches(tokens.rows(), grain, progress, [&](int64_t begin, int64_t end) {
         const Tensor places = to_tensor(Rows(block.begin() + begin, block.begin() + end));
-        projected_.index_copy_(0, places.to(device_), network_.project(tokens.slice(begin, end)));
+        projected_.index_copy_(0, to_device(places, device_),
+                               network_.project(tokens.slice(begin, end)));
       });
     }
   }

@@ -29,6 +29,12 @@ struct Predictions {
     }
   }
 
+  /// Joins what the ranks have each set.
+  void gather() {
+    ranks::keep_largest(labels);
+    ranks::fill_gaps(confidence);
+  }
+
   std::vector<int32_t> labels;
   std::vector<float> confidence;
 };

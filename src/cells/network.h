@@ -5,7 +5,7 @@
 
 #include "cells/gene_encoder.h"
 #include "cells/groups.h"
-#include "cells/presets.h"
+#include "cells/model_config.h"
 #include "data/sparse_rows.h"
 #include "nn/transformer.h"
 
@@ -15,7 +15,7 @@ namespace tissueformer {
 class Network {
  public:
   Network(Parameters& parameters, const ModelConfig& config, int64_t genes, int64_t classes,
-          bool bf16);
+          Precision precision);
 
   /// One row a cell, from the tokenizer's rows.
   Tensor project(SparseRows tokens) const;
@@ -36,7 +36,6 @@ class Network {
 
  private:
   at::Device device_;
-  at::ScalarType block_type_;
   int64_t radii_;
   int64_t width_;
   /// For rank tokens.

@@ -40,10 +40,12 @@ std::vector<float> fit_query_gains(const LabelledTissues& data, const GeneStatis
   Eigen::MatrixXd classes = Eigen::MatrixXd::Zero(statistics.size(), data.class_count());
   const auto samples = data.sample_labelled(3 * kSampledCells, 0);
   for (size_t s = 0; s < samples.size(); ++s) {
+    if (!data.tissues[s].holders.lead()) continue;
     CellReader reader(data.tissues[s]);
     for (const int32_t cell : samples[s])
       add_shares(reader.read(cell), classes.col(data.label(data.tissues[s], cell)));
   }
+  ranks::sum(std::span(classes.data(), classes.size()));
   const Eigen::VectorXd mix = classes.colwise().sum() / classes.sum();
   for (auto profile : classes.colwise()) {
     if (profile.sum() > 0) profile = log_ratios(profile, statistics);

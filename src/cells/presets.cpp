@@ -9,18 +9,7 @@ namespace {
 Preset paper_preset(int64_t cells, int64_t batch_cells, const ModelConfig* encoder) {
   constexpr int64_t kEpochs = 15;
   Preset preset;
-  ModelConfig& model = preset.model;
-  model.tokens = "ranks";
-  model.most_tokens = 2048;
-  model.width = 512;
-  model.cell_layers = {
-      .layers = 12, .heads = 8, .feed_forward = 1024, .activation = "relu", .norm_epsilon = 1e-12};
-  if (encoder != nullptr) model = *encoder;
-  model.set_layers = {.layers = 6,
-                      .heads = model.cell_layers.heads,
-                      .feed_forward = 4 * model.width,
-                      .activation = "gelu",
-                      .norm_epsilon = 1e-5};
+  const ModelConfig& model = preset.model = paper_model(encoder);
   preset.recipe.schedule = {.steps = std::max<int64_t>(100, kEpochs * cells / batch_cells),
                             .learning_rate = 1e-4 * (512 / static_cast<double>(model.width)),
                             .weight_decay = 0,
@@ -121,6 +110,7 @@ Preset make_preset(const FitOptions& options, int64_t labelled_cells, int64_t cl
     preset = options.preset == "paper" ? paper_preset(labelled_cells, options.batch_cells, encoder)
                                        : default_preset(labelled_cells, classes);
     preset.model.group_size = options.group_size;
+    if (preset.model.uses_ranks()) preset.recipe.groups_per_draw = options.tile_groups;
     preset.recipe.groups_per_step = std::max<int64_t>(1, options.batch_cells / options.group_size);
   }
   for (const std::string& column : comma_separated(options.covariates))

@@ -5,47 +5,16 @@
 #include <string>
 #include <vector>
 
+#include "cells/model_config.h"
 #include "nn/training_plan.h"
-#include "nn/transformer_config.h"
 #include "runtime/json.h"
 #include "runtime/text.h"
 
 namespace tissueformer {
 
-/// A number that is known of each cell, with its mean and spread in training.
-struct Covariate {
-  std::string column;
-  double mean = 0;
-  double deviation = 1;
-};
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Covariate, column, mean, deviation)
-
-/// The shape of a TissueFormer: an encoder of single cells, then a readout of groups.
-struct ModelConfig {
-  /// "ranks": a cell is its genes in order of expression, read by `cell_layers`.
-  /// "values": it is a linear projection of its expression.
-  std::string tokens;
-  int64_t most_tokens = 0;
-  int64_t width = 0;
-  TransformerConfig cell_layers;
-
-  int64_t group_size = 0;
-  TransformerConfig set_layers;
-  /// If empty, a group is the `group_size` nearest cells, pooled by their mean. Otherwise the seed
-  /// cell attends to its surroundings with a head for each of these falling radii, by distance
-  /// alone. The unit is the radius that typically holds `group_size` cells.
-  std::vector<double> pool_radii;
-  /// The hidden layer before the classifier; 0 for none.
-  int64_t head_width = 0;
-  /// Each cell's ranks close with a token of their own, as in Geneformer V2.
-  bool end_token = false;
-  std::vector<Covariate> covariates;
-  /// If not empty, a group's cells share their value in this obs column.
-  std::string group_within;
-
-  bool uses_ranks() const { return tokens == "ranks"; }
-  bool pools_by_distance() const { return !pool_radii.empty(); }
-};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TransformerConfig, layers, heads, feed_forward, activation,
+                                   norm_epsilon)
 
 void to_json(Json& json, const ModelConfig& config);
 void from_json(const Json& json, ModelConfig& config);
@@ -86,6 +55,7 @@ struct FitOptions {
   Names covariates;
   std::string cell_type;
   bool one_type_groups = false;
+  int64_t tile_groups = 1;
 };
 
 struct Preset {

@@ -171,7 +171,7 @@ Pretrained load_pretrained(const std::string& name, const std::string& dictionar
     for (const auto& [key, tensor] : weights) shared[key] = tensor.detach();
     // Building the layers checks each weight's shape.
     Parameters parameters(std::move(shared), at::kCPU);
-    const GeneEncoder encoder(parameters, model.config, size, false);
+    const GeneEncoder encoder(parameters, model.config, size, {});
     model.weights = std::make_shared<const TensorMap>(std::move(weights));
   });
   info("{}: a BERT of {} and width {}, over {}", name,

@@ -3,6 +3,7 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/cross_entropy_loss.h>
+#include <ATen/ops/zeros.h>
 
 #include <algorithm>
 #include <cmath>
@@ -25,13 +26,16 @@ struct Masked {
   std::vector<int64_t> answers;
 };
 
-// As in BERT, a chosen gene is mostly masked, but sometimes swapped or left as it is.
-Masked hide_genes(SparseRows tokens, const Vocabulary& vocabulary, Random& random) {
+// As in BERT, a chosen gene is mostly masked, but sometimes swapped or left as it is. Each cell's
+// draws follow from the key and its place in the batch, where these begin at `first_place`.
+Masked hide_genes(SparseRows tokens, const Vocabulary& vocabulary, int64_t key,
+                  int64_t first_place) {
   const int64_t before = vocabulary.special("<cls>") >= 0 ? 1 : 0;
   const int64_t after = vocabulary.special("<eos>") >= 0 ? 1 : 0;
   const int32_t mask = vocabulary.special("<mask>");
   Masked cells{std::move(tokens)};
   for (int64_t cell = 0; cell < cells.tokens.rows(); ++cell) {
+    Random random({key, first_place + cell});
     const int64_t genes = cells.tokens.length(cell) - before - after;
     const auto count =
         static_cast<int64_t>(kMaskedShare * static_cast<double>(genes) + random.uniform());
@@ -50,27 +54,32 @@ Masked hide_genes(SparseRows tokens, const Vocabulary& vocabulary, Random& rando
 
 class MaskedGeneModel {
  public:
-  MaskedGeneModel(Parameters& parameters, const Pretrained& model, bool bf16)
+  MaskedGeneModel(Parameters& parameters, const Pretrained& model, Precision precision)
       : vocabulary_(model.vocabulary),
         activation_(model.config.cell_layers.activation == "relu" ? Activation::kRelu
                                                                   : Activation::kGelu),
-        encoder_(parameters, model.config, vocabulary_.size, bf16),
+        encoder_(parameters, model.config, vocabulary_.size, precision),
         dense_(parameters, "masked.dense", model.config.width, model.config.width,
                kTransformerDeviation),
         norm_(parameters, "masked.norm", model.config.width, model.config.cell_layers.norm_epsilon),
         bias_(parameters.add("masked.bias", {vocabulary_.size}, Parameters::constant(0))) {}
 
-  /// The mean loss of a hidden gene. Where gradients are enabled, adds them too.
-  double loss(const SparseRows& tokens, Random random) const {
+  /// This rank's share of the mean loss of a hidden gene. Where gradients are enabled, adds them
+  /// too.
+  double loss(Corpus& corpus, std::span<const int32_t> cells, Random random) const {
+    const ranks::Slice own(std::ssize(cells));
+    const SparseRows tokens = corpus.read(cells.subspan(own.begin, own.size()));
+    const int64_t key = random.below(int64_t{1} << 52);
     std::vector<Masked> passes;
-    int64_t hidden = 0;
+    double hidden = 0;
     int64_t first = 0;
     for (const int64_t end : tokens.runs(tokens_per_pass(bias_.device(), true))) {
-      passes.push_back(
-          hide_genes(tokens.slice(std::exchange(first, end), end), vocabulary_, random));
-      hidden += std::ssize(passes.back().answers);
+      passes.push_back(hide_genes(tokens.slice(first, end), vocabulary_, key, own.begin + first));
+      hidden += static_cast<double>(passes.back().answers.size());
+      first = end;
     }
-    double total = 0;
+    hidden = ranks::sum(hidden);
+    Tensor total = at::zeros({}, bias_.options());
     for (Masked& pass : passes) {
       const Tensor states = encoder_(std::move(pass.tokens), {to_tensor(std::move(pass.positions)),
                                                               to_tensor(std::move(pass.offsets))});
@@ -79,13 +88,13 @@ class MaskedGeneModel {
                           Activation::kNone, {}, packed_);
       const Tensor part =
           at::cross_entropy_loss(logits.to(at::kFloat),
-                                 to_tensor(std::move(pass.answers)).to(bias_.device()), {},
+                                 to_device(to_tensor(std::move(pass.answers)), bias_.device()), {},
                                  at::Reduction::Sum) /
           hidden;
       if (part.requires_grad()) part.backward();
-      total += part.item<double>();
+      total += part.detach();
     }
-    return total;
+    return total.item<double>();
   }
 
  private:
@@ -127,17 +136,17 @@ class Epochs {
 History pretrain_on(Corpus& corpus, const PretrainingPlan& plan, Pretrained& model) {
   Parameters parameters(plan.seed, at::Device(plan.hardware.device),
                         model.weights ? *model.weights : TensorMap());
-  const MaskedGeneModel network(parameters, model, plan.hardware.bf16);
+  const MaskedGeneModel network(parameters, model, plan.hardware.precision);
   parameters.all().at("cell.positions").requires_grad_(!model.fixed_positions);
 
   Epochs epochs(plan);
   TrainingTask task{"pretraining", [&](int64_t step) {
-                      return network.loss(corpus.read(epochs.cells_of(step)), {plan.seed, step});
+                      return network.loss(corpus, epochs.cells_of(step), {plan.seed, step});
                     }};
   if (!plan.held_out.empty()) {
     task.validate = [&] {
       const at::NoGradGuard no_gradients;
-      return network.loss(corpus.read(plan.held_out), {plan.seed});
+      return ranks::sum(network.loss(corpus, plan.held_out, {plan.seed}));
     };
   }
   const Json settings = {model.config,  model.fixed_positions, model.checksum, corpus.checksum(),

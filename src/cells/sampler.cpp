@@ -33,8 +33,8 @@ Sampler::Sampler(const LabelledTissues& data, Model& model, const Recipe& recipe
     labelled_ends_.push_back(total += std::ssize(labelled_.back()));
     builders_.emplace_back(model.config, *tissue.neighbours);
     if (model.config.uses_ranks()) continue;
-    tokens_.push_back(
-        model.tokenize(tissue, cell_range(labelled_.back().empty() ? 0 : tissue.size())));
+    const bool is_drawn = tissue.holders.hold() && !labelled_.back().empty();
+    tokens_.push_back(model.tokenize(tissue, cell_range(is_drawn ? tissue.size() : 0)));
   }
   if (!model.config.uses_ranks()) {
     shifts_ = fit_shifts(data, tokens_);
@@ -44,26 +44,44 @@ Sampler::Sampler(const LabelledTissues& data, Model& model, const Recipe& recipe
 }
 
 std::vector<Batch> Sampler::batches(int64_t step, int64_t most_tokens) const {
-  std::vector<Batch> all(1);
+  std::vector<Batch> all;
   for (int64_t first = 0; first < recipe_.groups_per_step; first += recipe_.groups_per_draw) {
-    const Batch one = draw(std::min(recipe_.groups_per_draw, recipe_.groups_per_step - first),
-                           {seed_, step, first});
-    const auto held = std::ssize(all.back().tokens.indices);
-    if (held > 0 && held + std::ssize(one.tokens.indices) > most_tokens) all.emplace_back();
+    Random random({seed_, step, first});
+    const size_t section =
+        std::ranges::upper_bound(labelled_ends_, random.below(labelled_ends_.back())) -
+        labelled_ends_.begin();
+    if (!data_.tissues[section].holders.have_turn(first / recipe_.groups_per_draw)) continue;
+    const Batch one =
+        draw(section, std::min(recipe_.groups_per_draw, recipe_.groups_per_step - first), random);
+    if (all.empty() ||
+        std::ssize(all.back().tokens.indices) + std::ssize(one.tokens.indices) > most_tokens)
+      all.emplace_back();
     append(all.back(), one);
   }
   return all;
 }
 
-Batch Sampler::draw(int64_t groups, Random random) const {
-  const size_t section =
-      std::ranges::upper_bound(labelled_ends_, random.below(labelled_ends_.back())) -
-      labelled_ends_.begin();
-  const Tissue& tissue = data_.tissues[section];
-  std::vector<int32_t> seeds(groups);
-  for (int32_t& seed : seeds)
-    seed = labelled_[section][random.below(std::ssize(labelled_[section]))];
+std::vector<int32_t> Sampler::draw_seeds(size_t section, int64_t count, Random& random) const {
+  const auto one_of = [&](const std::vector<int32_t>& cells) {
+    return cells[random.below(std::ssize(cells))];
+  };
+  std::vector<int32_t> seeds = {one_of(labelled_[section])};
+  std::vector<int32_t> tile;
+  if (model_.config.uses_ranks() && count > 1) {
+    // Groups that overlap share the encodings of their cells, which are most of their cost.
+    const Tissue& tissue = data_.tissues[section];
+    const int64_t size = model_.config.group_size;
+    tissue.neighbours->nearest(seeds.front(), std::max(size, count * size / 8), tile);
+    std::erase_if(tile, [&](int32_t cell) { return data_.label(tissue, cell) < 0; });
+  }
+  while (std::ssize(seeds) < count)
+    seeds.push_back(one_of(tile.empty() ? labelled_[section] : tile));
+  return seeds;
+}
 
+Batch Sampler::draw(size_t section, int64_t groups, Random& random) const {
+  const Tissue& tissue = data_.tissues[section];
+  const auto seeds = draw_seeds(section, groups, random);
   Batch batch;
   batch.groups = builders_[section](seeds, {recipe_.kept_cells, random.below(int64_t{1} << 52)});
   for (int64_t group = 0; group < groups; ++group) {

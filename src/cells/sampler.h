@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "cells/groups.h"
+#include "cells/group_builder.h"
 #include "cells/labelled.h"
 #include "cells/model.h"
 #include "runtime/random.h"
@@ -29,11 +29,13 @@ class Sampler {
   /// tokens are large and quick beside their encoder, so they are made as they are drawn.
   Sampler(const LabelledTissues& data, Model& model, const Recipe& recipe, int64_t seed);
 
-  /// A step's groups, in batches that stay within `most_tokens` if a single draw does.
+  /// This rank's share of a step's groups, in batches that stay within `most_tokens` if a single
+  /// draw does.
   std::vector<Batch> batches(int64_t step, int64_t most_tokens) const;
 
  private:
-  Batch draw(int64_t groups, Random random) const;
+  std::vector<int32_t> draw_seeds(size_t section, int64_t count, Random& random) const;
+  Batch draw(size_t section, int64_t groups, Random& random) const;
   void add_values(size_t section, std::span<const int32_t> cells, Random& random,
                   Batch& batch) const;
 

@@ -29,10 +29,13 @@ TrainingShifts fit_shifts(const LabelledTissues& data, std::span<const SparseRow
     for (const int32_t cell : data.labelled_cells(data.tissues[s])) {
       const int32_t label = data.label(data.tissues[s], cell);
       ++counts(label, s);
+      if (!data.tissues[s].holders.lead()) continue;
       add_tokens(tokens[s], cell, std::span(&class_sums(0, label), genes));
       add_tokens(tokens[s], cell, std::span(&section_sums(0, s), genes));
     }
   }
+  for (Eigen::MatrixXd* sums : {&class_sums, &section_sums})
+    ranks::sum(std::span(sums->data(), sums->size()));
   const Eigen::VectorXd per_class_cell = counts.rowwise().sum().cwiseMax(1).cwiseInverse();
   const Eigen::VectorXd per_section_cell = counts.colwise().sum().transpose().unaryExpr(
       [](double cells) { return cells > 0 ? trust_in(cells) / cells : 0; });

@@ -4,6 +4,8 @@
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/cross_entropy_loss.h>
+#include <ATen/ops/stack.h>
+#include <omp.h>
 
 #include <algorithm>
 #include <limits>
@@ -25,20 +27,35 @@ Stepper::Stepper(const LabelledTissues& data, Model& model, const Recipe& recipe
 
 double Stepper::operator()(int64_t step) {
   if (recipe_.unfreeze) unfreeze(step);
-  double total = 0;
-  for (Batch& batch : take(step)) total += add_gradients(std::move(batch));
-  return total;
+  // Reading a loss waits for the device, so all passes are queued first.
+  std::vector<Tensor> losses;
+  for (Batch& batch : take(step)) losses.push_back(add_gradients(std::move(batch)));
+  return losses.empty() ? 0 : at::stack(losses).sum().item<double>();
 }
 
 // Drawing costs as much as a small model's step, so all threads draw a few steps ahead.
+Stepper::Steps Stepper::draw_from(int64_t step) const {
+  const int64_t ahead =
+      model_.config.uses_ranks() ? std::min(thread_count(), 4) : 2 * thread_count();
+  Steps steps(std::min(ahead, recipe_.schedule.steps - step));
+  parallel_each(std::ssize(steps),
+                [&](int64_t i) { steps[i] = sampler_.batches(step + i, pass_tokens_); });
+  return steps;
+}
+
 std::vector<Batch> Stepper::take(int64_t step) {
-  if (step < first_drawn_ || step >= first_drawn_ + std::ssize(drawn_)) {
+  const int64_t end = first_drawn_ + std::ssize(drawn_);
+  if (step < first_drawn_ || step >= end) {
+    drawn_ = step == end && upcoming_.valid() ? upcoming_.get() : draw_from(step);
     first_drawn_ = step;
-    const int64_t ahead =
-        model_.config.uses_ranks() ? std::min(thread_count(), 4) : 2 * thread_count();
-    drawn_.resize(std::min(ahead, recipe_.schedule.steps - step));
-    parallel_each(std::ssize(drawn_),
-                  [&](int64_t i) { drawn_[i] = sampler_.batches(step + i, pass_tokens_); });
+    // The CPU is free while a GPU computes.
+    if (!device_.is_cpu()) {
+      upcoming_ = std::async(std::launch::async,
+                             [this, next = step + std::ssize(drawn_), threads = thread_count()] {
+                               omp_set_num_threads(threads);
+                               return draw_from(next);
+                             });
+    }
   }
   return std::move(drawn_[step - first_drawn_]);
 }
@@ -58,7 +75,7 @@ void Stepper::unfreeze(int64_t step) const {
   }
 }
 
-double Stepper::add_gradients(Batch batch) const {
+Tensor Stepper::add_gradients(Batch batch) const {
   const Network& network = model_.weights->network;
   SparseRows tokens = std::move(batch.tokens);
   if (std::ssize(tokens.indices) / 2 <= pass_tokens_) {
@@ -80,14 +97,14 @@ double Stepper::add_gradients(Batch batch) const {
         [&](const Tensor& part, int64_t /*first*/, int64_t /*end*/) { parts.push_back(part); });
   }
   const Tensor projected = at::cat(parts).requires_grad_();
-  const double loss = add_readout_gradients(projected, std::move(batch));
+  Tensor loss = add_readout_gradients(projected, std::move(batch));
   for_each_pass([&](const Tensor& part, int64_t first, int64_t end) {
     part.backward(projected.grad().slice(0, first, end));
   });
   return loss;
 }
 
-double Stepper::add_readout_gradients(const Tensor& projected, Batch batch) const {
+Tensor Stepper::add_readout_gradients(const Tensor& projected, Batch batch) const {
   const Network& network = model_.weights->network;
   const int64_t draws = std::ssize(batch.baselines) / std::ssize(model_.genes);
   Tensor draw_of_cell;
@@ -99,11 +116,11 @@ double Stepper::add_readout_gradients(const Tensor& projected, Batch batch) cons
       std::move(batch.covariates));
   const Tensor loss =
       at::cross_entropy_loss(network.classify(embeddings, std::move(batch.groups)),
-                             to_tensor(std::move(batch.labels)).to(device_), class_weights_,
+                             to_device(to_tensor(std::move(batch.labels)), device_), class_weights_,
                              at::Reduction::Sum, Factor::kMissing, recipe_.label_smoothing) /
       recipe_.groups_per_step;
   loss.backward();
-  return loss.item<double>();
+  return loss.detach();
 }
 
 }  // namespace tissueformer

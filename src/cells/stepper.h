@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <vector>
 
 #include "cells/sampler.h"
@@ -18,10 +19,13 @@ class Stepper {
   double operator()(int64_t step);
 
  private:
+  using Steps = std::vector<std::vector<Batch>>;
+
+  Steps draw_from(int64_t step) const;
   std::vector<Batch> take(int64_t step);
   void unfreeze(int64_t step) const;
-  double add_gradients(Batch batch) const;
-  double add_readout_gradients(const Tensor& projected, Batch batch) const;
+  Tensor add_gradients(Batch batch) const;
+  Tensor add_readout_gradients(const Tensor& projected, Batch batch) const;
 
   const Model& model_;
   const Recipe& recipe_;
@@ -30,7 +34,9 @@ class Stepper {
   Sampler sampler_;
   Tensor class_weights_;
   int64_t first_drawn_ = 0;
-  std::vector<std::vector<Batch>> drawn_;
+  Steps drawn_;
+  /// The steps after those.
+  std::future<Steps> upcoming_;
 };
 
 }  // namespace tissueformer

@@ -177,7 +177,11 @@ Measured measure_sample(std::span<const Tissue> tissues) {
   for (const Tissue& tissue : tissues) total += tissue.size();
   for (const Tissue& tissue : tissues) {
     const auto cells = Random({}).sample(tissue.size(), tissue.size() * kMeasuredCells / total + 1);
-    values.append(read_shares(tissue, cells));
+    SparseRows shares = tissue.holders.lead() ? read_shares(tissue, cells) : SparseRows();
+    ranks::broadcast(shares.offsets, tissue.holders.owner);
+    ranks::broadcast(shares.indices, tissue.holders.owner);
+    ranks::broadcast(shares.values, tissue.holders.owner);
+    values.append(shares);
     for (const int32_t cell : cells) rows.push_back(tissue.rows[cell]);
   }
   if (statistics.from_counts) {
@@ -217,7 +221,7 @@ GeneStatistics measure_genes(std::span<const Tissue> tissues, int64_t most) {
 void check_scale(const GeneStatistics& statistics, const Tissue& tissue) {
   // Scaled values carry no proof of their scale, so they must resemble the training values.
   constexpr int64_t kFewestCells = 50;
-  if (statistics.from_counts || tissue.size() < kFewestCells) return;
+  if (statistics.from_counts || tissue.size() < kFewestCells || !tissue.holders.hold()) return;
   const auto cells = Random({}).sample(tissue.size(), 5000);
   const Moments own = moments_of(read_shares(tissue, cells), statistics.size());
   std::vector<double> shifts;

@@ -6,6 +6,7 @@
 #include "cells/network.h"
 #include "nn/hardware.h"
 #include "nn/parameters.h"
+#include "nn/passes.h"
 
 namespace tissueformer {
 
@@ -15,16 +16,10 @@ struct Weights {
   Weights(const Model& model, Parameters source, const Hardware& hardware)
       : parameters(std::move(source)),
         network(parameters, model.config, std::ssize(model.genes), std::ssize(model.classes.levels),
-                hardware.bf16) {}
+                hardware.precision) {}
 
   Parameters parameters;
   Network network;
 };
-
-/// Tokens that go through the transformer at once. On a CPU, larger batches fall out of cache; on a
-/// GPU, training on more would need over 8 GB.
-inline int64_t tokens_per_pass(at::Device device, bool training) {
-  return device.is_cpu() ? (training ? 4096 : 1024) : (training ? 16'384 : 131'072);
-}
 
 }  // namespace tissueformer

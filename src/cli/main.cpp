@@ -3,11 +3,13 @@
 
 #include <iostream>
 #include <optional>
+#include <thread>
 
 #include "cli/terminal.h"
 #include "commands/options.h"
 #include "commands/request.h"
 #include "runtime/error.h"
+#include "runtime/launcher.h"
 #include "runtime/version.h"
 
 namespace tissueformer {
@@ -109,13 +111,17 @@ int run(int argc, char** argv) {
 
   Terminal terminal;
   request.console = &terminal;
+  request.joins_ranks = true;
   try {
     Response response;
     run_in_library(request, response);
     std::cout << response.text << std::flush;
     return std::cout ? 0 : 1;
   } catch (const InputError& error) {
-    terminal.info(std::string("error: ") + error.what());
+    // If the first rank has this fault too, it tells, and the launcher stops the rest before they
+    // do.
+    if (ranks::launched_rank() > 0) std::this_thread::sleep_for(std::chrono::seconds(3));
+    if (!terminal.stop_requested()) terminal.info(std::string("error: ") + error.what());
     return kBadInput;
   } catch (const Interrupted&) {
     terminal.info("Stopped.");

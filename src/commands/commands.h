@@ -36,6 +36,9 @@ struct Run {
   Dataset read(InputOptions options, Positions positions = Positions::kRequired) const;
 };
 
+/// For a job that ranks cannot share. True on the one that is to do it.
+bool go_on_alone(const std::string& job);
+
 Response inspect(const InspectOptions& options, const Run& run);
 Response convert(const ConvertOptions& options, const Run& run);
 Response simulate(const SimulateOptions& options, const Run& run);

@@ -78,7 +78,8 @@ void embed_with_pretrained(const EmbedOptions& options, const Run& run, const Ha
 Response embed(const EmbedOptions& options, const Run& run) {
   const Stopwatch clock;
   run.check_results(options.output);
-  const Hardware hardware = choose_hardware(options.compute.device, options.compute.precision);
+  const Hardware hardware =
+      choose_hardware(options.compute.device, options.compute.precision, Work::kEncoding);
   const std::string format = model_format(options.model);
   if (format == kSampleModelFormat.name)
     refuse("{}: it is a model of samples, and has no embedding of cells.", options.model);

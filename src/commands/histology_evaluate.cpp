@@ -203,7 +203,8 @@ Response histology_evaluate(const HistologyEvaluateOptions& given, const Run& ru
   HistologyEvaluateOptions options = given;
   run.check_output(options.output);
   const Path checkpoints = prepare_checkpoints(options.output, options.fit.resume);
-  const Hardware hardware = choose_hardware(options.compute.device, options.compute.precision);
+  const Hardware hardware =
+      choose_hardware(options.compute.device, options.compute.precision, Work::kEncoding);
   const auto model = options.model.empty()
                          ? std::nullopt
                          : std::optional(SlideModel::load(options.model, hardware));

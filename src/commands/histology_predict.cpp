@@ -32,7 +32,8 @@ Response histology_predict(const HistologyPredictOptions& options, const Run& ru
   const Path report_file = run.report_path(options.report, options.output);
   const Path summary_file = Path(options.output).replace_extension(".slides.csv");
   if (!options.output.empty()) run.check_output(summary_file);
-  const Hardware hardware = choose_hardware(options.compute.device, options.compute.precision);
+  const Hardware hardware =
+      choose_hardware(options.compute.device, options.compute.precision, Work::kEncoding);
   const SlideModel model = SlideModel::load(options.model, hardware);
   SlideCohort cohort(options, run, hardware, &model.recipe);
 

@@ -37,7 +37,8 @@ Response histology_train(const HistologyTrainOptions& options, const Run& run) {
   run.check_output(options.output);
   check_model_destination(options.output, {kSlideModelFormat.name});
   const Path checkpoints = prepare_checkpoints(options.output, options.fit.resume);
-  const Hardware hardware = choose_hardware(options.compute.device, options.compute.precision);
+  const Hardware hardware =
+      choose_hardware(options.compute.device, options.compute.precision, Work::kEncoding);
   SlideCohort cohort(options, run, hardware);
   const std::vector<bool> all(cohort.size(), true);
   const PathwayTargets targets =
@@ -46,6 +47,8 @@ Response histology_train(const HistologyTrainOptions& options, const Run& run) {
   const Spots& spots = cohort.spots().spots;
   const Json counts = spots.report_qc();
   const std::vector<Slide> slides = read_training_slides(cohort);
+  // A step is one small window, which takes less time than sharing its gradients would.
+  if (!ranks::part()) return {};
   auto [model, history] = fit_slide_model(
       training_slides(cohort, slides, all), targets, cohort.recipe(), options.fit, hardware,
       options.compute.seed, {checkpoint_file(checkpoints, "histology"), "", options.fit.resume});

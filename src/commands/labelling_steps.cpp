@@ -151,9 +151,10 @@ FitContext prepare_fit(const TrainOptions& options) {
   if (!options.batch.empty() || options.label_type == "numbers")
     refuse("--batch and --label-type are for labels of whole samples. Add --sample.");
   if (options.init.empty() && !options.dictionaries.empty()) refuse("--dictionaries needs --init.");
-  FitContext context{options.fit,
-                     choose_hardware(options.compute.device, options.compute.precision),
-                     options.compute.seed, prepare_checkpoints(options.output, options.fit.resume)};
+  FitContext context{
+      options.fit,
+      choose_hardware(options.compute.device, options.compute.precision, Work::kTraining),
+      options.compute.seed, prepare_checkpoints(options.output, options.fit.resume)};
   if (!options.init.empty()) {
     context.encoder =
         std::make_shared<const Pretrained>(load_pretrained(options.init, options.dictionaries));

@@ -56,7 +56,8 @@ Option seed(int64_t* target) {
 
 OptionList options_of(RunOptions& o) {
   return {
-      count("threads", &o.threads, 1, 1024, "Threads to use. Default: all cores."),
+      count("threads", &o.threads, 1, 1024,
+            "Threads to use. Default: the cores, within any quota, shared among ranks."),
       {"quiet", &o.quiet, "", "Print only warnings and errors."},
       {"config", &o.config, "FILE", "A TOML file of options. Options given directly override it."},
   };
@@ -65,8 +66,9 @@ OptionList options_of(RunOptions& o) {
 OptionList options_of(ComputeOptions& o) {
   return {
       {"device", &o.device, "NAME", "cpu, cuda or cuda:N; auto takes the GPU if there is one."},
-      choice("precision", &o.precision, {"auto", "bf16", "fp32"},
-             "Of transformer layers; auto takes bf16 where the hardware has it."),
+      choice("precision", &o.precision, {"auto", "int8", "bf16", "fp32"},
+             "Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in "
+             "int8."),
       seed(&o.seed),
   };
 }
@@ -138,6 +140,9 @@ OptionList options_of(FitOptions& o) {
       count("steps", &o.steps, 1, 1e9, "Training steps. Default: sized to the data."),
       count("batch_cells", &o.batch_cells, 1, 1 << 20,
             "A step takes this many cells' worth of groups."),
+      count("tile_groups", &o.tile_groups, 1, 1024,
+            "The paper preset draws this many overlapping groups at a time, which share their "
+            "cells' encodings."),
       number("learning_rate", &o.learning_rate, 1e-9, 1,
              "The peak learning rate. Default: the preset's."),
       {"validation",

@@ -1,8 +1,10 @@
 #include "cells/model_folder.h"
 #include "commands/labelling_steps.h"
 #include "commands/sample_commands.h"
+#include "data/forwarded_rows.h"
 #include "report/palette.h"
 #include "runtime/error.h"
+#include "runtime/threads.h"
 #include "samples/sample_model.h"
 
 namespace tissueformer {
@@ -55,8 +57,9 @@ Response predict(const PredictOptions& options, const Run& run) {
   run.check_results(options.output);
   const Path report = run.report_path(options.report, options.output);
   if (model_format(options.model) == kSampleModelFormat.name)
-    return predict_samples(options, run, report);
-  const Hardware hardware = choose_hardware(options.compute.device, options.compute.precision);
+    return go_on_alone("A model of samples") ? predict_samples(options, run, report) : Response();
+  const Hardware hardware =
+      choose_hardware(options.compute.device, options.compute.precision, Work::kLabelling);
   const StoredModel stored = load_model(options.model, hardware);
   const Model& model = stored.model;
   const Names& classes = model.classes.levels;
@@ -64,12 +67,13 @@ Response predict(const PredictOptions& options, const Run& run) {
        counted(std::ssize(classes), "class"), counted(std::ssize(model.genes), "gene"));
 
   Dataset dataset = read_for_model(model, options.input, run);
+  dataset.spread_over_ranks();
   const auto results = run.open_results(options.output);
   Annotations& output = *results;
   output.add_array(stored.label + "_proba", classes);
   Predictions predictions(dataset.row_count());
   {
-    Progress progress("cells", dataset.row_count());
+    Progress progress("cells", block_count(dataset.row_count(), ranks::count()));
     dataset.for_each_tissue([&](const Tissue& tissue) {
       check_scale(model.statistics, tissue);
       const auto cells = cell_range(tissue.size());
@@ -79,6 +83,9 @@ Response predict(const PredictOptions& options, const Run& run) {
       progress.advance(tissue.size());
     });
   }
+  gather_rows(output);
+  predictions.gather();
+  if (!ranks::part()) return {};
   const int64_t labelled = dataset.require_used_rows();
   output.add_column(stored.label + "_pred",
                     to_column({predictions.labels, classes, model.classes.integer_levels}));

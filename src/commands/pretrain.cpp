@@ -88,12 +88,12 @@ Response pretrain(const PretrainOptions& options, const Run& run) {
   const Stopwatch clock;
   run.check_output(options.output);
   check_model_destination(options.output, {kPretrainedFormat.name});
-  PretrainingPlan plan{
-      .batch_cells = options.batch_cells,
-      .seed = options.compute.seed,
-      .hardware = choose_hardware(options.compute.device, options.compute.precision),
-      .checkpoint_folder = prepare_checkpoints(options.output, options.resume),
-      .resume = options.resume};
+  PretrainingPlan plan{.batch_cells = options.batch_cells,
+                       .seed = options.compute.seed,
+                       .hardware = choose_hardware(options.compute.device,
+                                                   options.compute.precision, Work::kTraining),
+                       .checkpoint_folder = prepare_checkpoints(options.output, options.resume),
+                       .resume = options.resume};
   Dataset dataset = run.read(options.input, Positions::kUnused);
   require_scale(dataset, true, "ranks");
   Pretrained model = starting_model(options, dataset);
@@ -124,6 +124,8 @@ Response pretrain(const PretrainOptions& options, const Run& run) {
   }
 
   Json training = run_facts(run, plan.hardware, clock.seconds());
+  if (!ranks::part()) return {};
+  training["step_seconds"] = history.step_seconds;
   training["schedule"] = plan.schedule;
   training["validation"] = nullptr;
   Json curves = {{"Loss", {{"training", history.loss}}}};

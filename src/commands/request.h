@@ -27,6 +27,9 @@ struct Request {
   Annotations* in_place = nullptr;
   /// The caller reads `Response::table`, and so may need no file of it.
   bool takes_tables = false;
+  /// Under an MPI launcher, the processes share this one command. Those of Python each have their
+  /// own.
+  bool joins_ranks = false;
 };
 
 struct Response {

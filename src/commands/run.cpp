@@ -2,6 +2,7 @@
 #include <map>
 
 #include "commands/commands.h"
+#include "data/forwarded_rows.h"
 #include "formats/csv_output.h"
 #include "formats/h5ad_output.h"
 #include "formats/hdf5.h"
@@ -10,6 +11,7 @@
 #include "formats/open.h"
 #include "nn/hardware.h"
 #include "runtime/error.h"
+#include "runtime/ranks.h"
 #include "runtime/version.h"
 
 namespace tissueformer {
@@ -61,12 +63,23 @@ Names open_inputs(const Request& request, const InputOptions& options, const Nam
   return names;
 }
 
+// Whether this process has any part in the command.
+bool share_command(const Request& request) {
+  std::string command = request.command + to_text(request.options);
+  for (const auto& input : request.inputs) command += '\n' + std::get<Path>(input).string();
+  ranks::join(command);
+  const Names spread = {"train", "pretrain",           "predict",
+                        "score", "histology features", "histology train"};
+  return std::ranges::count(spread, request.command) > 0 || go_on_alone(request.command);
+}
+
 template <class Options, Response (*kCommand)(const Options&, const Run&)>
 Response dispatch(const Request& request) {
   Options options;
   const OptionList list = options_of(options);
   assign_options(list, request.options);
   const ConsoleScope console(request.console, options.run.quiet);
+  if (request.joins_ranks && !share_command(request)) return {};
   const ComputeScope compute(options.run.threads);
   const Hdf5Session hdf5;
 
@@ -98,6 +111,12 @@ Response dispatch(const Request& request) {
 }
 
 }  // namespace
+
+bool go_on_alone(const std::string& job) {
+  if (ranks::count() > 1)
+    warn("{} is not spread over ranks, so only the first of {} works.", job, ranks::count());
+  return ranks::part();
+}
 
 void Run::check_output(const Path& output) const {
   std::error_code absent;
@@ -148,6 +167,7 @@ Sources Run::open(const std::string& name, const FileOptions& options) const {
 
 std::shared_ptr<Annotations> Run::open_results(const std::string& output) const {
   if (output.empty()) return {in_place, [](Annotations*) {}};
+  if (!ranks::is_first()) return std::make_shared<ForwardedRows>();
   return lower_case(output).ends_with(".csv") ? create_csv(output, sources)
                                               : create_h5ad(output, sources);
 }

@@ -35,6 +35,7 @@ Response score(const ScoreOptions& given, const Run& run) {
   }
   SpotInput input = SpotInput::read(options, run, Positions::kOptional);
   Spots& spots = input.spots;
+  spots.spread_over_ranks();
   const auto collections = load_collections(options, input);
   if (collections.empty()) refuse("--sets names nothing to score.");
   if (universe) {
@@ -53,6 +54,8 @@ Response score(const ScoreOptions& given, const Run& run) {
   spots.map(std::cref(scorer), [&](const SpotChunk& chunk, const ScoreMatrix& values) {
     results.write(chunk, values);
   });
+  results.gather();
+  if (!ranks::part()) return {};
   results.commit("Scores",
                  results.has_report()
                      ? scorer.reliability(spots.sample(kSpotsForReliability, options.seed),

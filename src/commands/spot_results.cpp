@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "data/forwarded_rows.h"
 #include "data/roles.h"
 #include "data/table_json.h"
 #include "runtime/threads.h"
@@ -65,6 +66,12 @@ void SpotResults::write(const SpotChunk& spots, const ScoreMatrix& values) {
     log_depths_[spots.rows[i] / stride_] = static_cast<float>(std::log(spots.depths[i]));
   }
   if (!input_->unpooled) write_rows(spots.rows, values);
+}
+
+void SpotResults::gather() {
+  gather_rows(*output_);
+  ranks::fill_gaps(std::span(held_.data(), held_.size()));
+  ranks::fill_gaps(std::span(log_depths_.data(), log_depths_.size()));
 }
 
 void SpotResults::write_rows(std::span<const int64_t> rows, const ScoreMatrix& values) {

@@ -22,6 +22,8 @@ class SpotResults {
   bool has_report() const { return !report_.empty(); }
   /// Takes the tables side by side.
   void write(const SpotChunk& spots, const ScoreMatrix& values);
+  /// Brings what all ranks wrote to the first.
+  void gather();
   /// `reliability`, if it is not empty, has a value for each column.
   void commit(const std::string& title, const Eigen::ArrayXd& reliability = {});
 

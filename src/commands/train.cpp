@@ -67,11 +67,13 @@ Json curves_of(const Fit& fit) {
 Response train(const TrainOptions& options, const Run& run) {
   run.check_output(options.output);
   check_model_destination(options.output, {kCellModelFormat.name, kSampleModelFormat.name});
-  if (!options.input.sample.empty()) return train_samples(options, run);
+  if (!options.input.sample.empty())
+    return go_on_alone("A model of samples") ? train_samples(options, run) : Response();
   const FitContext context = prepare_fit(options);
   Run reference = run;
   reference.sources.resize(run.sources.size() - run.query_count);
   Dataset dataset = reference.read(options.input);
+  dataset.spread_over_ranks();
   const auto queries = std::span(run.sources).last(run.query_count);
   auto [data, lifted_labels] = read_labelled(dataset, options, context, queries);
   if (!queries.empty())
@@ -79,6 +81,7 @@ Response train(const TrainOptions& options, const Run& run) {
   const Fit fit = fit_model(data, context);
 
   Json training = run_facts(run, context.hardware, fit.seconds);
+  if (!ranks::part()) return {};
   training["step_seconds"] = fit.step_seconds;
   training["recipe"] = fit.recipe;
   training["validation"] = nullptr;

@@ -17,8 +17,8 @@ void refuse_copies(std::span<const Tissue> tissues) {
   for (const Tissue& tissue : tissues) {
     if (tissue.size() < kFewestCells) continue;
     // A copy may be moved, reordered or normalised, but its cells detect the same genes.
-    std::vector<uint32_t> cells(tissue.size());
-    parallel_for(tissue.size(), 4096, [&](int64_t begin, int64_t end) {
+    std::vector<uint32_t> cells(tissue.holders.lead() ? tissue.size() : 0);
+    parallel_for(std::ssize(cells), 4096, [&](int64_t begin, int64_t end) {
       CellReader reader(tissue);
       for (int64_t cell = begin; cell < end; ++cell) {
         const SparseRow& row = reader.read(cell);
@@ -27,8 +27,9 @@ void refuse_copies(std::span<const Tissue> tissues) {
       }
     });
     std::ranges::sort(cells);
-    const auto [first, added] =
-        seen.try_emplace({tissue.size(), Checksum().add(cells).text()}, &tissue);
+    std::string sum = Checksum().add(cells).text();
+    ranks::broadcast(sum, tissue.holders.owner);
+    const auto [first, added] = seen.try_emplace({tissue.size(), sum}, &tissue);
     if (!added) {
       refuse("{}: it holds the same cells as {}. Give each section once.", tissue.name,
              first->second->name);
@@ -37,7 +38,7 @@ void refuse_copies(std::span<const Tissue> tissues) {
 }
 
 Path prepare_checkpoints(const Path& output, bool resume) {
-  const PendingFolder probe(output);
+  if (ranks::is_first()) const PendingFolder probe(output);
   Path folder = checkpoint_folder(output);
   if (resume && !std::filesystem::exists(folder))
     info("There is no checkpoint in {}, so training starts anew", folder.string());
@@ -57,6 +58,8 @@ std::string model_summary(const std::string& title, const std::string& text,
 Json run_facts(const Run& run, const Hardware& hardware, double seconds) {
   Json facts = run.record;
   facts["device"] = hardware.device;
+  facts["precision"] = hardware.precision.name();
+  facts["ranks"] = ranks::count();
   facts["threads"] = thread_count();
   facts["seconds"] = seconds;
   return facts;

@@ -55,6 +55,14 @@ int64_t values_per_row(const Matrix& matrix) {
   return values / std::ssize(sample);
 }
 
+std::vector<const Section*> sections_where(const Dataset::Input& input, const auto& is_wanted) {
+  std::vector<const Section*> sections;
+  for (const Section& section : input.layout.sections) {
+    if (is_wanted(section)) sections.push_back(&section);
+  }
+  return sections;
+}
+
 void describe(const Dataset::Input& input) {
   const Layout& layout = input.layout;
   std::string sections = counted(std::ssize(layout.sections), "section");
@@ -358,6 +366,7 @@ std::vector<std::optional<ValueScale>> Dataset::row_scales(const Input& input) c
   constexpr int64_t kRowsToJudge = 64;
   std::vector<std::optional<ValueScale>> scales(input.source->row_count());
   for (const Section& section : input.layout.sections) {
+    if (!leads(section)) continue;
     const auto some =
         std::span(section.rows).first(std::min(kRowsToJudge, std::ssize(section.rows)));
     const ValueScale scale =
@@ -374,6 +383,7 @@ std::optional<Tissue> Dataset::make_tissue(Input& input, const Section& section,
   tissue.genes = input.genes;
   tissue.scale = scale;
   tissue.covariates = covariates_;
+  tissue.holders = section.holders;
 
   auto& status = input.layout.status;
   parallel_for(input.is_checked ? 0 : matrix.rows(), 256, [&](int64_t begin, int64_t end) {
@@ -387,7 +397,7 @@ std::optional<Tissue> Dataset::make_tissue(Input& input, const Section& section,
   Rows cells;
   std::vector<Point> points;
   std::vector<int32_t> kinds;
-  for (int64_t cell = 0; cell < matrix.rows(); ++cell) {
+  for (int64_t cell = 0; cell < std::ssize(section.rows); ++cell) {
     if (status[section.rows[cell]] != RowStatus::kUsed) continue;
     cells.push_back(cell);
     tissue.rows.push_back(input.first_row + section.rows[cell]);
@@ -396,37 +406,61 @@ std::optional<Tissue> Dataset::make_tissue(Input& input, const Section& section,
     if (!kinds_.codes.empty()) kinds.push_back(kinds_.codes[tissue.rows.back()] + 1);
   }
   if (cells.empty()) return std::nullopt;
-  tissue.matrix = matrix.select(cells);
+  if (section.holders.hold()) tissue.matrix = matrix.select(cells);
   if (!points.empty()) {
     tissue.neighbours = std::make_shared<const NeighbourIndex>(std::move(points), std::move(kinds));
   }
   return tissue;
 }
 
-void Dataset::for_each_tissue(const std::function<void(const Tissue&)>& use) {
+void Dataset::spread_over_ranks() {
+  std::vector<int64_t> sizes;
+  for (const PlacedSection& placed : placed_sections())
+    sizes.push_back(std::ssize(placed.section->rows));
+  const auto holders = ranks::deal(sizes);
+  auto next = holders.begin();
   for (Input& input : inputs_) {
-    const auto& sections = input.layout.sections;
-    for (auto next = sections.begin(); next != sections.end();) {
-      const auto first = next;
-      Rows rows;
-      do {
-        rows.insert(rows.end(), next->rows.begin(), next->rows.end());
-        ++next;
-      } while (next != sections.end() && rows.size() + next->rows.size() <= kBatchRows);
-      std::ranges::sort(rows);
-      const Matrix batch = input.source->matrix(input.matrix_key, rows);
-      for (const Section& section : std::span(first, next)) {
-        Rows places;
-        for (const int64_t row : section.rows) {
-          places.push_back(std::ranges::lower_bound(rows, row) - rows.begin());
-        }
-        const Matrix own = batch.select(places);
-        if (const auto tissue =
-                make_tissue(input, section, own, section_scale(input, section, own)))
-          use(*tissue);
+    for (Section& section : input.layout.sections) section.holders = *next++;
+  }
+  is_spread_ = ranks::count() > 1;
+}
+
+// Only a section's holders see which of its cells have no counts.
+void Dataset::share_status() {
+  if (!is_spread_) return;
+  for (Input& input : inputs_) ranks::keep_largest(input.layout.status);
+}
+
+void Dataset::read_sections(Input& input, std::span<const Section* const> sections,
+                            const std::function<void(const Section&, const Tissue&)>& use) const {
+  for (auto next = sections.begin(); next != sections.end();) {
+    const auto first = next;
+    Rows rows;
+    do {
+      rows.insert(rows.end(), (*next)->rows.begin(), (*next)->rows.end());
+      ++next;
+    } while (next != sections.end() && rows.size() + (*next)->rows.size() <= kBatchRows);
+    std::ranges::sort(rows);
+    const Matrix batch = input.source->matrix(input.matrix_key, rows);
+    for (const Section* section : std::span(first, next)) {
+      Rows places;
+      for (const int64_t row : section->rows) {
+        places.push_back(std::ranges::lower_bound(rows, row) - rows.begin());
       }
+      const Matrix own = batch.select(places);
+      if (const auto tissue =
+              make_tissue(input, *section, own, section_scale(input, *section, own)))
+        use(*section, *tissue);
     }
   }
+}
+
+void Dataset::for_each_tissue(const std::function<void(const Tissue&)>& use) {
+  for (Input& input : inputs_) {
+    read_sections(input, sections_where(input, [&](const Section& one) { return leads(one); }),
+                  [&](const Section& /*section*/, const Tissue& tissue) { use(tissue); });
+  }
+  share_status();
 }
 
 void Dataset::for_each_block(const std::function<void(const Tissue&)>& use) {
@@ -449,11 +483,27 @@ void Dataset::for_each_block(const std::function<void(const Tissue&)>& use) {
     }
     input.is_checked = true;
   }
+  share_status();
 }
 
 std::vector<Tissue> Dataset::tissues() {
+  std::map<const Section*, Tissue> held;
+  for (Input& input : inputs_) {
+    read_sections(input,
+                  sections_where(input, [](const Section& one) { return one.holders.hold(); }),
+                  [&](const Section& section, const Tissue& tissue) { held[&section] = tissue; });
+  }
+  share_status();
   std::vector<Tissue> all;
-  for_each_tissue([&](const Tissue& tissue) { all.push_back(tissue); });
+  for (Input& input : inputs_) {
+    for (const Section& section : input.layout.sections) {
+      if (held.contains(&section)) {
+        all.push_back(held[&section]);
+      } else if (auto tissue = make_tissue(input, section, {}, input.scale)) {
+        all.push_back(std::move(*tissue));
+      }
+    }
+  }
   return all;
 }
 

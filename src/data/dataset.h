@@ -63,6 +63,11 @@ class Dataset {
   /// only of those that share its value.
   void use_columns(const Names& covariates, const std::string& kind);
 
+  /// Deals the sections out among the ranks. From then on all must make each pass together, and
+  /// each gets the cells of its own sections. Only `tissues` gives the others too, without values.
+  void spread_over_ranks();
+  bool is_spread() const { return is_spread_; }
+
   /// Reads the matrices a few sections at a time, and hands over each section that has a cell.
   void for_each_tissue(const std::function<void(const Tissue&)>& use);
   std::vector<Tissue> tissues();
@@ -85,10 +90,16 @@ class Dataset {
   std::optional<Tissue> make_tissue(Input& input, const Section& section, const Matrix& matrix,
                                     ValueScale scale) const;
 
+  void read_sections(Input& input, std::span<const Section* const> sections,
+                     const std::function<void(const Section&, const Tissue&)>& use) const;
+  bool leads(const Section& section) const { return !is_spread_ || section.holders.lead(); }
+  void share_status();
+
   std::vector<Input> inputs_;
   int64_t row_count_ = 0;
   GeneRules gene_rules_;
   bool scale_given_;
+  bool is_spread_ = false;
   std::shared_ptr<const std::vector<Column::Reals>> covariates_;
   Factor kinds_;
 };

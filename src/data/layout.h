@@ -9,6 +9,7 @@
 #include "data/input_options.h"
 #include "data/neighbours.h"
 #include "data/source.h"
+#include "runtime/ranks.h"
 
 namespace tissueformer {
 
@@ -25,6 +26,7 @@ struct Section {
   Rows rows;
   /// Empty if the input has no positions.
   std::vector<Point> points;
+  ranks::Holders holders = {};
 };
 
 /// A section among those of several inputs, whose rows are numbered through.

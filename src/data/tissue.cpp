@@ -11,7 +11,7 @@ Tissue Tissue::subset(std::span<const int32_t> cells) const {
   Tissue part = *this;
   part.rows.clear();
   for (const int32_t cell : cells) part.rows.push_back(rows[cell]);
-  part.matrix = matrix.select(Rows(cells.begin(), cells.end()));
+  if (holders.hold()) part.matrix = matrix.select(Rows(cells.begin(), cells.end()));
   if (neighbours) part.neighbours = neighbours->subset(cells);
   return part;
 }

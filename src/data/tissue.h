@@ -10,6 +10,7 @@
 #include "data/matrix.h"
 #include "data/neighbours.h"
 #include "data/value_scale.h"
+#include "runtime/ranks.h"
 
 namespace tissueformer {
 
@@ -19,7 +20,9 @@ struct Tissue {
   std::string name;
   /// Each cell's row in the dataset.
   Rows rows;
+  /// Empty on a rank that is not among the holders.
   Matrix matrix;
+  ranks::Holders holders;
   ValueScale scale = ValueScale::kCounts;
   std::shared_ptr<const GeneMatch> genes;
   /// If not empty, a factor for each gene's amounts.

@@ -81,6 +81,7 @@ Encoder Encoder::load(const std::string& name, const std::string& pooling,
     refuse_because("it is " + kind);
   TensorMap weights = read_hub_weights(files);
   Encoder encoder;
+  encoder.device = at::Device(hardware.device);
   encoder.licence = read_licence(files, config);
   try {
     read_pixel_scale(files, config, encoder);

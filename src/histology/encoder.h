@@ -18,8 +18,9 @@ struct Encoder {
   static Encoder load(const std::string& name, const std::string& pooling,
                       const Hardware& hardware);
 
-  /// Patches x rows x columns x 3, standardised and on the CPU, to patches x features.
+  /// Patches x rows x columns x 3, standardised and on `device`, to patches x features.
   std::function<at::Tensor(const at::Tensor&)> encode;
+  at::Device device = at::kCPU;
   /// Patches that one thread should take at a time.
   int64_t batch = 1;
   int64_t side = 224;

@@ -4,6 +4,7 @@
 #include <ATen/ops/_upsample_bicubic2d_aa.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/zeros.h>
 
 #include <fstream>
 #include <optional>
@@ -47,8 +48,8 @@ void standardise(Picture& patch, const StainCorrection& stain, const Encoder& en
 }
 
 // Each row is the patch's sharpness, its colour statistics and its features.
-Tensor describe(std::span<Picture> patches, const StainCorrection& stain, const Encoder& encoder,
-                Progress& progress) {
+std::vector<float> describe(std::span<Picture> patches, const StainCorrection& stain,
+                            const Encoder& encoder, Progress& progress) {
   std::vector<Tensor> parts(block_count(std::ssize(patches), encoder.batch));
   in_batches(std::ssize(patches), encoder.batch, &progress, [&](int64_t begin, int64_t end) {
     const Tensor pixels = at::empty({end - begin, encoder.side, encoder.side, 3});
@@ -59,11 +60,23 @@ Tensor describe(std::span<Picture> patches, const StainCorrection& stain, const 
       standardise(patches[i], stain, encoder,
                   std::span(pixels[i - begin].data_ptr<float>(), pixels.stride(0)));
     }
-    parts[begin / encoder.batch] = at::cat({to_tensor(std::move(plain)).view({end - begin, -1}),
-                                            encoder.encode(pixels).to(at::kCPU, at::kFloat)},
-                                           1);
+    parts[begin / encoder.batch] =
+        at::cat({to_tensor(std::move(plain)).view({end - begin, -1}),
+                 encoder.encode(to_device(pixels, encoder.device)).to(at::kCPU, at::kFloat)},
+                1);
   });
-  return at::cat(parts);
+  return parts.empty() ? std::vector<float>() : to_vector<float>(at::cat(parts));
+}
+
+// The rows of all ranks, in their order.
+Tensor gathered_rows(const std::vector<float>& own, int64_t rows) {
+  std::vector<float> all;
+  for (int from = 0; from < ranks::count(); ++from) {
+    std::vector<float> part = own;
+    ranks::broadcast(part, from);
+    all.insert(all.end(), part.begin(), part.end());
+  }
+  return to_tensor(std::move(all)).view({rows, -1});
 }
 
 // Undefined unless the file is whole.
@@ -112,7 +125,7 @@ Extractor::Extractor(FeatureRecipe recipe, const Hardware& hardware, const std::
   cache_ =
       (cache.empty() ? own_cache() : Path(cache)) /
       std::format("{}-{}-{}", recipe_.checksum, Checksum().add(to_text(recipe_.identity())).text(),
-                  hardware.bf16 ? "bf16" : "fp32");
+                  hardware.precision.name());
 }
 
 Extractor::~Extractor() = default;
@@ -125,8 +138,10 @@ PatchFeatures Extractor::operator()(const PatchSource& patches) const {
   for (int64_t first = 0; first < patches.count; first += kPatchesPerFile) {
     const int64_t count = std::min(kPatchesPerFile, patches.count - first);
     const Path file = cache_ / patches.fingerprint / std::format("{}.safetensors", first);
-    Tensor rows = cache_.empty() ? Tensor() : read_cached(file, count);
-    if (rows.defined()) {
+    const bool has_cache = !cache_.empty() && ranks::is_first();
+    Tensor rows = has_cache ? read_cached(file, count) : Tensor();
+    const bool is_cached = ranks::sum(rows.defined() ? 1 : 0) > 0;
+    if (is_cached) {
       cached += count;
       progress.advance(count);
     } else {
@@ -136,11 +151,14 @@ PatchFeatures Extractor::operator()(const PatchSource& patches) const {
                           Random({}).sample(patches.count, kPatchesForStain), encoder_->side))
                     : StainCorrection();
       }
-      auto pictures = patches.read(cell_range(count, first), encoder_->side);
-      rows = describe(pictures, *stain, *encoder_, progress);
-      if (!cache_.empty())
+      const ranks::Slice own(count);
+      auto pictures = patches.read(cell_range(own.size(), first + own.begin), encoder_->side);
+      rows = gathered_rows(describe(pictures, *stain, *encoder_, progress), count);
+      progress.advance(count - own.size());
+      if (has_cache)
         write_safetensors(file, {{{"patches", rows}}, {{"format_version", kCacheVersion}}});
     }
+    if (!ranks::is_first()) rows = at::zeros({count, 1 + kColourStatistics});
     const auto values = Features::Map(rows.const_data_ptr<float>(), count, rows.size(1));
     if (first == 0) {
       all = {Features(patches.count, values.cols() - kColourStatistics - 1),

@@ -62,6 +62,7 @@ class Extractor {
   ~Extractor();
 
   const FeatureRecipe& recipe() const { return recipe_; }
+  /// Ranks share the patches, and only the first gets their features.
   PatchFeatures operator()(const PatchSource& patches) const;
 
  private:

@@ -75,7 +75,7 @@ std::optional<Bottleneck> read_block(const NamedWeights& weights, int stage, int
 void build_resnet(TensorMap weights, const Hardware& hardware, Encoder& encoder) {
   const NamedWeights named(std::move(weights), {"resnet."});
   const auto options = at::TensorOptions(at::Device(hardware.device))
-                           .dtype(hardware.bf16 ? at::kBFloat16 : at::kFloat);
+                           .dtype(hardware.precision.bf16 ? at::kBFloat16 : at::kFloat);
   const bool timm = named.has("conv1.weight");
   const Convolution stem(named, timm ? "conv1" : "embedder.embedder.convolution",
                          timm ? "bn1" : "embedder.embedder.normalization", 2, options);

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "histology/encoder.h"
+#include "kernels/cuda/runtime.h"
 #include "nn/transformer.h"
 
 namespace tissueformer {
@@ -122,21 +123,19 @@ class Vit {
  public:
   Vit(VitWeights weights, std::string pooling, const Hardware& hardware)
       : parameters_(std::move(weights.tensors), at::Device(hardware.device)),
-        type_(hardware.bf16 ? at::kBFloat16 : at::kFloat),
         patch_(weights.patch),
         pooling_(std::move(pooling)),
-        positions_(weights.positions.to(parameters_.device(), type_)),
-        leading_(weights.leading.to(parameters_.device(), type_)),
         patches_(parameters_, "patches", 3 * patch_ * patch_, weights.width),
-        blocks_(parameters_, "blocks", weights.width, weights.blocks),
-        norm_(parameters_, "norm", weights.width, weights.blocks.norm_epsilon) {}
+        blocks_(parameters_, "blocks", weights.width, weights.blocks, hardware.precision),
+        norm_(parameters_, "norm", weights.width, weights.blocks.norm_epsilon),
+        positions_(weights.positions.to(parameters_.device(), blocks_.type())),
+        leading_(weights.leading.to(parameters_.device(), blocks_.type())) {}
 
   Tensor operator()(const Tensor& pixels) const {
     const int64_t count = pixels.size(0);
     const int64_t grid = pixels.size(1) / patch_;
-    const Tensor pieces = pixels.to(parameters_.device(), type_)
-                              .view({count, grid, patch_, grid, 3 * patch_})
-                              .transpose(2, 3);
+    const Tensor pieces =
+        pixels.to(blocks_.type()).view({count, grid, patch_, grid, 3 * patch_}).transpose(2, 3);
     const Tensor embedded =
         patches_(pieces.reshape({count * grid * grid, -1})).view({count, grid * grid, -1}) +
         positions_;
@@ -152,14 +151,13 @@ class Vit {
 
  private:
   Parameters parameters_;
-  at::ScalarType type_;
   int64_t patch_;
   std::string pooling_;
-  Tensor positions_;
-  Tensor leading_;
   Linear patches_;
   Transformer blocks_;
   LayerNorm norm_;
+  Tensor positions_;
+  Tensor leading_;
 };
 
 }  // namespace
@@ -171,6 +169,9 @@ void build_vit(const Json& config, TensorMap weights, const std::string& pooling
                  encoder.side);
   encoder.encode = [vit = std::make_shared<const Vit>(std::move(own), pooling, hardware)](
                        const Tensor& pixels) { return (*vit)(pixels); };
+  // Reading the first tokens alone sends their positions to the device, which a graph cannot.
+  if (hardware.device != "cpu" && pooling != "cls")
+    encoder.encode = kernels::cuda::replayed(encoder.encode);
   encoder.batch = hardware.device == "cpu" ? 2 : 64;
 }
 

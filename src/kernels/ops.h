@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <memory>
 
+#include "kernels/precision.h"
+
 // The differentiable operations that models are made of. Activations are rows of fp32 or bf16;
-// parameters are always fp32. CPU tensors take the kernels in cpu/, and others the reference.
+// parameters are always fp32. Each goes to cpu/ or cuda/, by its tensors' device.
 
 namespace tissueformer::kernels {
 
@@ -16,7 +18,7 @@ enum class Activation : uint8_t { kNone, kRelu, kGelu, kTanh };
 
 /// Keeps a weight in the layouts that the CPU's products want, until the weight changes.
 struct PackedWeight;
-std::shared_ptr<PackedWeight> make_packed_weight();
+std::shared_ptr<PackedWeight> make_packed_weight(Precision precision = {});
 
 /// activation(x weight' + bias) + residual. At most one of the last two may be given.
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, Activation activation,
@@ -39,7 +41,10 @@ struct SparseTensor {
 /// sparse x dense, in fp32. It embeds expression values, and pools cells.
 Tensor sparse_product(const SparseTensor& sparse, const Tensor& dense);
 
-/// Whether products in bf16 are faster than in fp32 on this device.
-bool has_fast_bf16(at::Device device);
+/// Those in which this device's products are faster than in fp32.
+Precision fast_precisions(at::Device device);
+
+/// A copy of a CPU tensor, made without waiting for the device's queue.
+Tensor to_device(const Tensor& tensor, at::Device device);
 
 }  // namespace tissueformer::kernels

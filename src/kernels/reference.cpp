@@ -68,10 +68,11 @@ Tensor attention(const Tensor& queries, const Tensor& keys_values, const Tensor&
 
 Tensor sparse_product(const SparseTensor& sparse, const Tensor& dense) {
   const auto device = dense.device();
-  return std::get<0>(at::embedding_bag(dense, sparse.indices.to(device, at::kLong),
-                                       sparse.offsets.to(device), /*scale_grad_by_freq=*/false,
-                                       /*mode=*/0, /*sparse=*/false, sparse.values.to(device),
-                                       /*include_last_offset=*/true));
+  return std::get<0>(
+      at::embedding_bag(dense, to_device(sparse.indices, device).to(at::kLong),
+                        to_device(sparse.offsets, device), /*scale_grad_by_freq=*/false,
+                        /*mode=*/0, /*sparse=*/false, to_device(sparse.values, device),
+                        /*include_last_offset=*/true));
 }
 
 }  // namespace tissueformer::kernels::reference

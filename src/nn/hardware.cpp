@@ -1,15 +1,18 @@
 #include "nn/hardware.h"
 
-#include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <c10/core/CPUAllocator.h>
 #include <c10/core/InferenceMode.h>
 #include <mimalloc.h>
+#include <omp.h>
 
+#include <cmath>
 #include <regex>
 
-#include "kernels/ops.h"
+#include "kernels/cuda/runtime.h"
+#include "runtime/cpu_quota.h"
 #include "runtime/error.h"
+#include "runtime/ranks.h"
 
 namespace tissueformer {
 namespace {
@@ -28,22 +31,38 @@ struct ReusingAllocator final : c10::Allocator {
   }
 };
 
-}  // namespace
+int affordable_threads() {
+  const double cores = std::min(static_cast<double>(omp_get_num_procs()) / ranks::count_on_cpus(),
+                                std::ceil(cpu_quota()) / ranks::count_on_node());
+  return std::max(1, static_cast<int>(cores));
+}
 
-Hardware choose_hardware(const std::string& device, const std::string& precision) {
-  Hardware hardware{device == "auto" ? (at::hasCUDA() ? "cuda" : "cpu") : device};
-  if (!std::regex_match(hardware.device, std::regex("cpu|cuda(:[0-9]|:[1-9][0-9])?"))) {
+std::string choose_device(const std::string& device) {
+  if (!std::regex_match(device, std::regex("auto|cpu|cuda(:[0-9]|:[1-9][0-9])?")))
     refuse("--device must be auto, cpu, cuda or cuda:N, but got '{}'.", device);
-  }
-  const at::Device chosen(hardware.device);
-  if (chosen.is_cuda() && std::max<int>(chosen.index(), 0) >= static_cast<int>(at::getNumGPUs())) {
+  const int gpus = device == "cpu" ? 0 : kernels::cuda::gpu_count();
+  if (device == "cpu" || (device == "auto" && gpus == 0)) return "cpu";
+  const int index = device.starts_with("cuda:") ? at::Device(device).index()
+                                                : ranks::place_on_node() % std::max(gpus, 1);
+  if (index >= gpus) {
     refuse("--device {}: there is no such GPU, or this build lacks CUDA. Use --device cpu.",
            device);
   }
-  hardware.bf16 = precision != "fp32" && kernels::has_fast_bf16(chosen);
-  if (precision == "bf16" && !hardware.bf16) {
-    refuse("--precision bf16: this CPU has no bf16 instructions. Use auto or fp32.");
+  return std::format("cuda:{}", index);
+}
+
+}  // namespace
+
+Hardware choose_hardware(const std::string& device, const std::string& precision, Work work) {
+  Hardware hardware{choose_device(device)};
+  const kernels::Precision fast = kernels::fast_precisions(at::Device(hardware.device));
+  if ((precision == "bf16" && !fast.bf16) || (precision == "int8" && !fast.int8)) {
+    refuse("--precision {}: this {} has no quick products in it. Use auto or fp32.", precision,
+           hardware.device == "cpu" ? "CPU" : "GPU");
   }
+  hardware.precision = {
+      .bf16 = fast.bf16 && precision != "fp32",
+      .int8 = precision == "int8" || (precision == "auto" && work == Work::kEncoding && fast.int8)};
   return hardware;
 }
 
@@ -60,7 +79,9 @@ ComputeScope::ComputeScope(std::optional<int64_t> threads)
   static ReusingAllocator allocator;
   mi_option_set_default(mi_option_purge_delay, 10'000);
   c10::SetCPUAllocator(&allocator);
-  if (threads) at::set_num_threads(static_cast<int>(*threads));
+  const auto count =
+      static_cast<int>(threads.value_or(std::min(previous_->threads, affordable_threads())));
+  if (count != previous_->threads) at::set_num_threads(count);
 }
 
 ComputeScope::~ComputeScope() {

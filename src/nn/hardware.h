@@ -5,24 +5,29 @@
 #include <optional>
 #include <string>
 
+#include "kernels/precision.h"
+
 namespace tissueformer {
 
 /// Where, and in what precision, a model runs.
 struct Hardware {
   /// "cpu", "cuda" or "cuda:N".
   std::string device = "cpu";
-  /// Transformer blocks compute in bf16, not fp32.
-  bool bf16 = false;
+  kernels::Precision precision = {};
 };
 
+/// What a run's transformers are for. Only encoding is in int8 by default.
+enum class Work : uint8_t { kTraining, kLabelling, kEncoding };
+
 /// Resolves "auto" in either, and refuses what this build or machine lacks.
-Hardware choose_hardware(const std::string& device, const std::string& precision);
+Hardware choose_hardware(const std::string& device, const std::string& precision, Work work);
 
 /// Sets LibTorch's thread count, allocator and modes for a run, then restores them: a Python
 /// program shares them with its own torch.
 class ComputeScope {
  public:
-  /// Without a count, keeps the present one, which is all cores unless OMP_NUM_THREADS is set.
+  /// Without a count, keeps the present one, which is all cores unless OMP_NUM_THREADS is set,
+  /// as far as this rank's share of the cores and of their quota allows.
   explicit ComputeScope(std::optional<int64_t> threads);
   ComputeScope(const ComputeScope&) = delete;
   ComputeScope& operator=(const ComputeScope&) = delete;

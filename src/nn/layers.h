@@ -10,12 +10,13 @@
 namespace tissueformer {
 
 using kernels::Activation;
+using kernels::Precision;
 
 class Linear {
  public:
   /// Without `deviation`, new weights have the spread that PyTorch gives them.
   Linear(Parameters& parameters, const std::string& name, int64_t inputs, int64_t outputs,
-         double deviation = 0);
+         double deviation = 0, Precision precision = {});
 
   Tensor operator()(const Tensor& x, Activation activation = Activation::kNone) const {
     return kernels::linear(x, weight_, bias_, activation, {}, packed_);
@@ -27,7 +28,7 @@ class Linear {
  private:
   Tensor weight_;
   Tensor bias_;
-  std::shared_ptr<kernels::PackedWeight> packed_ = kernels::make_packed_weight();
+  std::shared_ptr<kernels::PackedWeight> packed_;
 };
 
 class LayerNorm {

@@ -8,6 +8,9 @@
 
 #include <algorithm>
 
+#include "kernels/cuda/runtime.h"
+#include "runtime/ranks.h"
+
 namespace tissueformer {
 namespace {
 
@@ -16,6 +19,13 @@ double rate_at(const Schedule& schedule, int64_t step) {
   const auto now = static_cast<double>(step);
   return schedule.learning_rate *
          std::min({1.0, (now + 1) / (0.1 * steps), (steps - now) / (0.9 * steps)});
+}
+
+void sum_over_ranks(const std::vector<Tensor>& gradients) {
+  if (ranks::count() == 1) return;
+  if (gradients.front().is_cuda()) return kernels::cuda::sum_over_ranks(gradients);
+  for (const Tensor& gradient : gradients)
+    ranks::sum(std::span(gradient.data_ptr<float>(), gradient.numel()));
 }
 
 }  // namespace
@@ -43,6 +53,7 @@ void Optimiser::update(int64_t step) {
     means.push_back(means_[i]);
     squares.push_back(squares_[i]);
   }
+  sum_over_ranks(gradients);
   std::optional<Tensor> divisor;
   if (schedule_.largest_gradient > 0) {
     std::vector<Tensor> norms;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "nn/parameters.h"
-#include "nn/training_plan.h"
+#include "nn/schedule.h"
 
 namespace tissueformer {
 
@@ -13,7 +13,8 @@ class Optimiser {
  public:
   Optimiser(const Parameters& parameters, const Schedule& schedule);
 
-  /// Applies and clears the gradients of the weights that require them. Steps count from 0.
+  /// Applies and clears the gradients of the weights that require them, summed over the ranks.
+  /// Steps count from 0.
   void update(int64_t step);
 
   /// The weights and their moments, sharing memory with the live ones.

@@ -14,6 +14,7 @@
 namespace tissueformer {
 
 using at::Tensor;
+using kernels::to_device;
 
 /// A CPU tensor that takes over the vector's memory.
 template <class T>

@@ -6,6 +6,7 @@
 #include "nn/optimiser.h"
 #include "runtime/console.h"
 #include "runtime/error.h"
+#include "runtime/ranks.h"
 #include "runtime/threads.h"
 
 namespace tissueformer {
@@ -39,6 +40,14 @@ class Trainer {
 
   History run() {
     if (checkpointing_.resume && std::filesystem::exists(checkpointing_.file)) load();
+    std::vector steps = {at_.next_step};
+    ranks::broadcast(steps, 0);
+    if (steps.front() != at_.next_step) {
+      refuse(
+          "{}: rank {} does not see the checkpoint that rank 0 does. Put the output on a shared "
+          "disk.",
+          checkpointing_.file.string(), ranks::own());
+    }
     Progress progress(task_.name, steps_, at_.next_step);
     const int64_t first_step = at_.next_step;
     while (at_.next_step < steps_) {
@@ -53,11 +62,13 @@ class Trainer {
 
  private:
   void take_step() {
-    const double loss = task_.accumulate_gradients(at_.next_step);
+    const Stopwatch clock;
+    const double loss = ranks::sum(task_.accumulate_gradients(at_.next_step));
     if (!std::isfinite(loss)) {
       throw std::runtime_error(std::format("training diverged at step {}", at_.next_step + 1));
     }
     optimiser_.update(at_.next_step);
+    at_.history.step_seconds += clock.seconds();
     const int64_t done = ++at_.next_step;
     const auto due = [&](int64_t interval) { return done % interval == 0 || done == steps_; };
 
@@ -79,7 +90,7 @@ class Trainer {
   }
 
   void save() {
-    if (checkpointing_.file.empty()) return;
+    if (checkpointing_.file.empty() || !ranks::is_first()) return;
     const double start = clock_.seconds();
     TensorFile file{optimiser_.state(),
                     {{"format_version", kCheckpointVersion},

@@ -12,8 +12,8 @@ namespace tissueformer {
 struct TrainingTask {
   /// Shown beside the progress.
   std::string name;
-  /// Adds the gradients of one step's batch and returns its loss. The batch must depend on the
-  /// step alone, so that a resumed run equals an unbroken one.
+  /// Adds the gradients of this rank's share of a step's batch, and returns its share of the loss.
+  /// The batch must depend on the step alone, so that a resumed run equals an unbroken one.
   std::function<double(int64_t step)> accumulate_gradients;
   /// Optional: a score on held-out data, higher being better.
   std::function<double()> validate = {};

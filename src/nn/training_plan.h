@@ -4,19 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "nn/schedule.h"
 #include "runtime/files.h"
 #include "runtime/json.h"
 
 namespace tissueformer {
-
-/// AdamW, with a linear warm-up over a tenth of the steps and a linear decay to zero.
-struct Schedule {
-  int64_t steps = 0;
-  double learning_rate = 0;
-  double weight_decay = 0;
-  /// Larger gradients are scaled down to this norm; 0 leaves them.
-  double largest_gradient = 0;
-};
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule, steps, learning_rate, weight_decay, largest_gradient)
 
@@ -49,6 +41,8 @@ struct History {
   /// Means over the steps since the point before.
   Curve loss;
   Curve validation;
+  /// The time that this run spent in its steps. It is not stored.
+  double step_seconds = 0;
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(History, loss, validation)

@@ -15,10 +15,12 @@ Readout Readout::firsts(const Tensor& sequence_offsets) {
 }
 
 AttentionLayer::AttentionLayer(Parameters& parameters, const std::string& prefix, int64_t width,
-                               const TransformerConfig& config)
-    : query_(parameters, prefix + "query", width, width, kTransformerDeviation),
-      key_value_(parameters, prefix + "key_value", width, 2 * width, kTransformerDeviation),
-      output_(parameters, prefix + "attention_output", width, width, kTransformerDeviation),
+                               const TransformerConfig& config, Precision precision)
+    : query_(parameters, prefix + "query", width, width, kTransformerDeviation, precision),
+      key_value_(parameters, prefix + "key_value", width, 2 * width, kTransformerDeviation,
+                 precision),
+      output_(parameters, prefix + "attention_output", width, width, kTransformerDeviation,
+              precision),
       norm_(parameters, prefix + "attention_norm", width, config.norm_epsilon),
       heads_(config.heads),
       norm_first_(config.norm_first) {
@@ -46,11 +48,12 @@ Tensor AttentionLayer::weights(const Tensor& queries, const Tensor& keys_values)
 }
 
 FeedForward::FeedForward(Parameters& parameters, const std::string& prefix, int64_t width,
-                         const TransformerConfig& config)
+                         const TransformerConfig& config, Precision precision)
     : gated_(config.activation == "swiglu"),
       up_(parameters, prefix + "up", width, (gated_ ? 2 : 1) * config.feed_forward,
-          kTransformerDeviation),
-      down_(parameters, prefix + "down", config.feed_forward, width, kTransformerDeviation),
+          kTransformerDeviation, precision),
+      down_(parameters, prefix + "down", config.feed_forward, width, kTransformerDeviation,
+            precision),
       norm_(parameters, prefix + "output_norm", width, config.norm_epsilon),
       activation_(gated_                        ? Activation::kNone
                   : config.activation == "relu" ? Activation::kRelu
@@ -68,17 +71,22 @@ Tensor FeedForward::operator()(const Tensor& x) const {
 }
 
 Transformer::Transformer(Parameters& parameters, const std::string& name, int64_t width,
-                         const TransformerConfig& config) {
+                         const TransformerConfig& config, Precision precision) {
+  // In narrower layers, rounding costs what the quicker products save.
+  constexpr int64_t kNarrowestInt8 = 256;
+  precision.int8 &= width >= kNarrowestInt8;
+  type_ = precision.bf16 && !precision.int8 ? at::kBFloat16 : at::kFloat;
   for (int64_t layer = 0; layer < config.layers; ++layer) {
     const std::string prefix = std::format("{}.{}.", name, layer);
-    blocks_.push_back({{parameters, prefix, width, config}, {parameters, prefix, width, config}});
+    blocks_.push_back({{parameters, prefix, width, config, precision},
+                       {parameters, prefix, width, config, precision}});
   }
 }
 
 Tensor Transformer::apply(const Block& block, Tensor x, const Sequences& sequences,
                           const Readout& readout) {
   const auto gather = [](const Tensor& from, const Tensor& rows) {
-    return rows.defined() ? from.index_select(0, rows.to(from.device())) : from;
+    return rows.defined() ? from.index_select(0, to_device(rows, from.device())) : from;
   };
   const AttentionLayer& attention = block.attention;
   const Tensor entered = attention.entered(x);
@@ -98,6 +106,7 @@ Tensor Transformer::apply(const Block& block, Tensor x, const Sequences& sequenc
 }
 
 Tensor Transformer::operator()(Tensor x, const Sequences& sequences, const Readout& readout) const {
+  x = x.to(type_);
   for (const Block& block : blocks_) {
     check_interrupt();
     x = apply(block, x, &block == &blocks_.front() ? sequences : Sequences{sequences.offsets},

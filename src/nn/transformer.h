@@ -36,7 +36,7 @@ struct Readout {
 class AttentionLayer {
  public:
   AttentionLayer(Parameters& parameters, const std::string& prefix, int64_t width,
-                 const TransformerConfig& config);
+                 const TransformerConfig& config, Precision precision = {});
 
   /// What the projections take.
   Tensor entered(const Tensor& x) const { return norm_first_ ? norm_(x) : x; }
@@ -61,7 +61,7 @@ class AttentionLayer {
 class FeedForward {
  public:
   FeedForward(Parameters& parameters, const std::string& prefix, int64_t width,
-              const TransformerConfig& config);
+              const TransformerConfig& config, Precision precision = {});
 
   Tensor operator()(const Tensor& x) const;
 
@@ -78,11 +78,13 @@ class FeedForward {
 class Transformer {
  public:
   Transformer(Parameters& parameters, const std::string& name, int64_t width,
-              const TransformerConfig& config);
+              const TransformerConfig& config, Precision precision);
 
-  /// There must be at least one block.
+  /// There must be at least one block. The result is of `type()`.
   Tensor operator()(Tensor x, const Sequences& sequences, const Readout& readout = {}) const;
   bool empty() const { return blocks_.empty(); }
+  /// That of the residual stream.
+  at::ScalarType type() const { return type_; }
 
  private:
   struct Block {
@@ -94,6 +96,7 @@ class Transformer {
                       const Readout& readout);
 
   std::vector<Block> blocks_;
+  at::ScalarType type_;
 };
 
 }  // namespace tissueformer

@@ -3,8 +3,6 @@
 #include <cstdint>
 #include <string>
 
-#include "runtime/json.h"
-
 namespace tissueformer {
 
 struct TransformerConfig {
@@ -18,8 +16,5 @@ struct TransformerConfig {
   /// follows from the kind of model, and is not stored.
   bool norm_first = false;
 };
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TransformerConfig, layers, heads, feed_forward, activation,
-                                   norm_epsilon)
 
 }  // namespace tissueformer

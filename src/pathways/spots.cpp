@@ -149,6 +149,7 @@ Eigen::VectorXd Spots::sum(const Names& genes, int64_t width,
     });
   });
   for (const Eigen::VectorXd& part : std::span(parts).subspan(1)) parts.front() += part;
+  if (dataset_.is_spread()) ranks::sum(std::span(parts.front().data(), width));
   return parts.front();
 }
 
@@ -177,6 +178,7 @@ void Spots::map(const std::function<ScoreMatrix(SpotChunk&)>& compute,
       take(all, joined);
     }
   });
+  if (dataset_.is_spread()) ranks::keep_largest(verdicts_);
 }
 
 void Spots::for_each_section(

@@ -39,6 +39,7 @@ class Spots {
   Spots(Dataset dataset, const QcOptions& options, bool leniently = false);
 
   const Dataset& dataset() const { return dataset_; }
+  void spread_over_ranks() { dataset_.spread_over_ranks(); }
   const QcLimits& limits() const { return limits_; }
   /// What messages call the inputs.
   std::string name() const { return dataset_.inputs().front().source->name(); }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/error.h"
+#include "runtime/ranks.h"
 #include "runtime/text.h"
 
 namespace tissueformer {
@@ -17,7 +18,7 @@ thread_local bool current_quiet = false;
 thread_local Progress* current_progress = nullptr;
 
 bool talkative() {
-  return current_console != nullptr && !current_quiet;
+  return current_console != nullptr && !current_quiet && ranks::is_first();
 }
 
 }  // namespace
@@ -36,7 +37,7 @@ void show_info(const std::string& text) {
 }
 
 void show_warning(const std::string& text) {
-  if (current_console != nullptr) current_console->warning(text);
+  if (current_console != nullptr && ranks::is_first()) current_console->warning(text);
 }
 
 void check_interrupt() {

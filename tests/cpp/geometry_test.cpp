@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "cells/groups.h"
+#include "cells/group_builder.h"
+#include "cells/presets.h"
 #include "cells/tokenizer.h"
 #include "data/neighbours.h"
 #include "runtime/random.h"

@@ -39,8 +39,8 @@ class Kernel : public testing::TestWithParam<at::ScalarType> {
   void SetUp() override { at::manual_seed(0); }
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 
-  static void expect_same(const Operation& fast, const Operation& plain, Tensors values,
-                          size_t activations) {
+  void expect_same(const Operation& fast, const Operation& plain, Tensors values,
+                   size_t activations) const {
     for (Tensor& value : values) value = value.to(GetParam()).to(at::kFloat);
     const Tensors expected = evaluate(plain, values, activations, at::kFloat);
     for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
@@ -49,18 +49,20 @@ class Kernel : public testing::TestWithParam<at::ScalarType> {
       for (size_t i = 0; i < expected.size(); ++i) {
         const auto error =
             ((actual[i] - expected[i]).norm() / (expected[i].norm() + 1e-3)).item<double>();
-        EXPECT_LT(error, GetParam() == at::kFloat ? 1e-5 : 1e-2)
-            << hwy::TargetName(target) << ", result " << i;
+        EXPECT_LT(error, tolerance) << hwy::TargetName(target) << ", result " << i;
       }
     }
   }
+
+  double tolerance = GetParam() == at::kFloat ? 1e-5 : 1e-2;
 };
 
 TEST_P(Kernel, AttentionMatchesThePlainVersion) {
   const Tensor keys = to_tensor(std::vector<int64_t>{0, 1, 29, 61, 94, 97, 230});
   const Tensor firsts = to_tensor(std::vector<int64_t>{0, 1, 2, 3, 4, 5, 6});
-  for (const int64_t head_size : {64, 10}) {
-    for (const Tensor& queries : {keys, firsts}) {
+  const Tensor some = to_tensor(std::vector<int64_t>{0, 70, 70, 73, 106, 155, 156});
+  for (const int64_t head_size : {64, 80, 10, 7}) {
+    for (const Tensor& queries : {keys, firsts, some}) {
       expect_same(
           [&](const Tensors& x) { return cpu::attention(x[0], x[1], queries, keys, 3); },
           [&](const Tensors& x) { return reference::attention(x[0], x[1], queries, keys, 3); },
@@ -80,9 +82,10 @@ TEST_P(Kernel, LayerNormMatchesThePlainVersion) {
 }
 
 TEST_P(Kernel, LinearMatchesThePlainVersion) {
-  if (GetParam() == at::kBFloat16 && !cpu::has_fast_bf16()) GTEST_SKIP() << "this CPU has no bf16";
+  if (GetParam() == at::kBFloat16 && !cpu::fast_precisions().bf16)
+    GTEST_SKIP() << "this CPU has no bf16";
   for (const int64_t rows : {1, 77}) {
-    const Tensors values = {at::randn({rows, 96}), at::randn({130, 96}) / 10, at::randn({130})};
+    const Tensors values = {at::randn({rows, 300}), at::randn({230, 300}) / 17, at::randn({230})};
     for (const auto kind :
          {Activation::kNone, Activation::kRelu, Activation::kGelu, Activation::kTanh}) {
       expect_same(
@@ -99,7 +102,7 @@ TEST_P(Kernel, LinearMatchesThePlainVersion) {
         [](const Tensors& x) {
           return reference::linear(x[0], x[2], x[3], Activation::kNone, x[1]);
         },
-        {values[0], at::randn({rows, 130}), values[1], values[2]}, 2);
+        {values[0], at::randn({rows, 230}), values[1], values[2]}, 2);
   }
 }
 
@@ -120,13 +123,43 @@ TEST_P(Kernel, SparseProductMatchesThePlainVersion) {
   }
 }
 
+TEST_P(Kernel, Int8ProductsStayCloseDespiteOutliers) {
+  Precision precision = cpu::fast_precisions();
+  if (!precision.int8) GTEST_SKIP() << "this CPU has no int8 products";
+  precision.bf16 &= GetParam() == at::kBFloat16;
+  tolerance = 2e-2;
+  for (const int64_t rows : {1, 401}) {
+    const Tensor x = at::randn({rows, 300});
+    // Without the rotation, this would coarsen the steps of all the other columns.
+    x.select(1, 7).mul_(15);
+    const Tensor weight = at::randn({230, 300}) / 17;
+    weight.select(1, 7).mul_(0.1);
+    expect_same(
+        [&](const Tensors& in) {
+          return cpu::linear(in[0], in[2], in[3], Activation::kNone, in[1],
+                             make_packed_weight(precision));
+        },
+        [](const Tensors& in) {
+          return reference::linear(in[0], in[2], in[3], Activation::kNone, in[1]);
+        },
+        {x, at::randn({rows, 230}), weight, at::randn({230})}, 2);
+    const at::NoGradGuard no_gradients;
+    const Tensor bias = at::randn({230});
+    for (const auto kind : {Activation::kRelu, Activation::kGelu}) {
+      const Tensor expected = reference::linear(x, weight, bias, kind, {});
+      const Tensor actual = cpu::linear(x, weight, bias, kind, {}, make_packed_weight(precision));
+      EXPECT_LT(((actual - expected).norm() / expected.norm()).item<double>(), tolerance);
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Precisions, Kernel, testing::Values(at::kFloat, at::kBFloat16));
 
 TEST(Linear, FusesGeluAndFollowsAChangedWeight) {
   const at::NoGradGuard no_gradients;
-  const Tensor x = at::randn({9, 40});
-  const Tensor weight = at::randn({50, 40});
-  const Tensor bias = at::randn({50});
+  const Tensor x = at::randn({9, 300});
+  const Tensor weight = at::randn({250, 300});
+  const Tensor bias = at::randn({250});
   const auto packed = make_packed_weight();
   for (int round = 0; round < 2; ++round, weight.mul_(-2)) {
     EXPECT_TRUE(

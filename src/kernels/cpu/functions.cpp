@@ -6,7 +6,7 @@
 #include <torch/csrc/autograd/custom_function.h>
 
 #include "kernels/cpu/ops.h"
-#include "kernels/cpu/simd.h"
+#include "kernels/cpu/products.h"
 #include "runtime/threads.h"
 
 namespace tissueformer::kernels::cpu {
@@ -17,18 +17,15 @@ using torch::autograd::variable_list;
 
 constexpr int64_t kRowsPerTask = 128;
 
-simd::RowsView rows_of(const Tensor& matrix) {
-  return {matrix.data_ptr(), matrix.stride(0), matrix.scalar_type() == at::kBFloat16};
-}
-
 struct Sequences {
   Tensor query_offsets;
   Tensor key_offsets;
   int64_t heads;
 
-  // Calls work(head_of, rows_in) for each head of each sequence. The two find that head in a pair
-  // of tensors shaped like the queries and the keys and values, or in one like the queries.
-  void for_each_head(int64_t width, const auto& work) const {
+  // Calls work(head_of, rows_in, result) for each head of each sequence. The first two find that
+  // head in tensors shaped like the queries and the keys and values, or in one like the queries.
+  void for_each_head(const Tensor& output, const Tensor& log_sums, const auto& work) const {
+    const int64_t width = output.size(1);
     const auto* queries = query_offsets.const_data_ptr<int64_t>();
     const auto* keys = key_offsets.const_data_ptr<int64_t>();
     const int64_t size = width / heads;
@@ -48,7 +45,8 @@ struct Sequences {
                             rows_of(kv).at(keys[i], column),
                             rows_of(kv).at(keys[i], width + column)};
         };
-        work(head_of, rows_in);
+        float* own_sums = log_sums.data_ptr<float>() + task % heads * output.size(0) + queries[i];
+        work(head_of, rows_in, simd::Attended{rows_in(output), own_sums});
       }
     });
   }
@@ -57,24 +55,28 @@ struct Sequences {
 struct Attention : torch::autograd::Function<Attention> {
   static Tensor forward(AutogradContext* context, const Tensor& q, const Tensor& kv,
                         const Sequences& sequences) {
-    context->save_for_backward({q, kv, sequences.query_offsets, sequences.key_offsets});
-    context->saved_data["heads"] = sequences.heads;
     Tensor output = at::empty_like(q);
-    sequences.for_each_head(q.size(1), [&](const auto& head_of, const auto& rows_in) {
-      simd::attend(head_of(q, kv), rows_in(output));
-    });
+    const Tensor log_sums = at::empty({sequences.heads, q.size(0)}, at::kFloat);
+    sequences.for_each_head(output, log_sums,
+                            [&](const auto& head_of, const auto& /*rows_in*/, const auto& result) {
+                              simd::attend(head_of(q, kv), result);
+                            });
+    context->save_for_backward(
+        {q, kv, sequences.query_offsets, sequences.key_offsets, output, log_sums});
     return output;
   }
 
   static variable_list backward(AutogradContext* context, const variable_list& gradients) {
     const auto saved = context->get_saved_variables();
-    const Sequences sequences{saved[2], saved[3], context->saved_data["heads"].toInt()};
+    const Sequences sequences{saved[2], saved[3], saved[5].size(0)};
     const Tensor d_output = gradients[0].contiguous();
     const Tensor dq = at::empty_like(saved[0]);
     const Tensor dkv = at::empty_like(saved[1]);
-    sequences.for_each_head(dq.size(1), [&](const auto& head_of, const auto& rows_in) {
-      simd::attend_backward(head_of(saved[0], saved[1]), rows_in(d_output), head_of(dq, dkv));
-    });
+    sequences.for_each_head(saved[4], saved[5],
+                            [&](const auto& head_of, const auto& rows_in, const auto& result) {
+                              simd::attend_backward(head_of(saved[0], saved[1]), result,
+                                                    rows_in(d_output), head_of(dq, dkv));
+                            });
     return {dq, dkv, {}};
   }
 };

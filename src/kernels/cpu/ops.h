@@ -12,6 +12,6 @@ Tensor layer_norm(const Tensor& x, const Tensor& gain, const Tensor& bias, doubl
 Tensor attention(const Tensor& queries, const Tensor& keys_values, const Tensor& query_offsets,
                  const Tensor& key_offsets, int64_t heads);
 Tensor sparse_product(const SparseTensor& sparse, const Tensor& dense);
-bool has_fast_bf16();
+Precision fast_precisions();
 
 }  // namespace tissueformer::kernels::cpu

@@ -10,6 +10,7 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <array>
 
 #include "kernels/cpu/simd.h"
 
@@ -21,15 +22,11 @@ using Floats = hn::CappedTag<float, 16>;
 using Halves = hn::Rebind<hwy::bfloat16_t, Floats>;
 using Vector = hn::Vec<Floats>;
 
-/// Scratch rows are padded to this many floats, which is whole pairs of vectors on every target.
-constexpr int64_t kPadding = 32;
+constexpr int64_t kLanes = hn::MaxLanes(Floats());
 
+/// Rounds up to whole vectors of every target.
 HWY_INLINE int64_t padded(int64_t count) {
-  return (count + kPadding - 1) / kPadding * kPadding;
-}
-
-HWY_INLINE int64_t lanes() {
-  return static_cast<int64_t>(hn::Lanes(Floats()));
+  return (count + 15) / 16 * 16;
 }
 
 /// This thread's scratch memory, valid until the next call.
@@ -39,44 +36,39 @@ inline float* scratch(int64_t size) {
   return memory.data();
 }
 
-/// Copies a row to fp32 scratch, and zeroes the padding.
-HWY_INLINE void load_row(RowsView row, int64_t count, float* HWY_RESTRICT to) {
+/// The values from `first` on, in a row of `count`. Those past its end are zero.
+HWY_INLINE Vector load_vector(RowsView row, int64_t first, int64_t count) {
   const Floats d;
-  const auto* halves = static_cast<const hwy::bfloat16_t*>(row.data);
-  const auto* floats = static_cast<const float*>(row.data);
-  int64_t i = 0;
-  for (; i + lanes() <= count; i += lanes()) {
-    hn::Store(
-        row.is_bf16 ? hn::PromoteTo(d, hn::LoadU(Halves(), halves + i)) : hn::LoadU(d, floats + i),
-        d, to + i);
-  }
-  for (; i < count; ++i) to[i] = row.is_bf16 ? hwy::F32FromBF16(halves[i]) : floats[i];
-  std::fill(to + count, to + padded(count), 0.F);
+  const auto load = [&](auto tag) HWY_ATTR {
+    const auto* from = static_cast<const hn::TFromD<decltype(tag)>*>(row.data) + first;
+    return HWY_LIKELY(first + kLanes <= count)
+               ? hn::LoadU(tag, from)
+               : hn::LoadN(tag, from, std::max<int64_t>(count - first, 0));
+  };
+  return row.is_bf16 ? hn::PromoteTo(d, load(Halves())) : load(d);
 }
 
-HWY_INLINE void store_row(const float* HWY_RESTRICT from, int64_t count, RowsView row) {
-  if (!row.is_bf16) {
-    std::copy_n(from, count, static_cast<float*>(row.data));
-    return;
-  }
-  auto* halves = static_cast<hwy::bfloat16_t*>(row.data);
-  int64_t i = 0;
-  for (; i + lanes() <= count; i += lanes()) {
-    hn::StoreU(hn::DemoteTo(Halves(), hn::Load(Floats(), from + i)), Halves(), halves + i);
-  }
-  for (; i < count; ++i) halves[i] = hwy::BF16FromF32(from[i]);
+HWY_INLINE Vector load_vector(const float* row, int64_t first, int64_t count) {
+  return load_vector(RowsView{const_cast<float*>(row)}, first, count);
 }
 
-/// The sum of products of two padded scratch rows.
-HWY_INLINE float dot(const float* a, const float* b, int64_t count) {
-  const Floats d;
-  Vector even = hn::Zero(d);
-  Vector odd = hn::Zero(d);
-  for (int64_t i = 0; i < padded(count); i += 2 * lanes()) {
-    even = hn::MulAdd(hn::Load(d, a + i), hn::Load(d, b + i), even);
-    odd = hn::MulAdd(hn::Load(d, a + i + lanes()), hn::Load(d, b + i + lanes()), odd);
-  }
-  return hn::ReduceSum(d, hn::Add(even, odd));
+HWY_INLINE void store_vector(Vector values, RowsView row, int64_t first, int64_t count) {
+  const auto store = [&](auto tag, auto converted) HWY_ATTR {
+    auto* to = static_cast<hn::TFromD<decltype(tag)>*>(row.data) + first;
+    HWY_LIKELY(first + kLanes <= count)
+    ? hn::StoreU(converted, tag, to) : hn::StoreN(converted, tag, to, count - first);
+  };
+  row.is_bf16 ? store(Halves(), hn::DemoteTo(Halves(), values)) : store(Floats(), values);
+}
+
+/// Coefficients come from the constant one upwards.
+template <size_t kCount>
+HWY_INLINE Vector polynomial(Vector x, const std::array<float, kCount>& coefficients) {
+  Vector sum = hn::Set(Floats(), coefficients.back());
+  HWY_UNROLL(8)
+  for (size_t i = kCount - 1; i > 0; --i)
+    sum = hn::MulAdd(sum, x, hn::Set(Floats(), coefficients[i - 1]));
+  return sum;
 }
 
 }  // namespace tissueformer::kernels::simd::HWY_NAMESPACE

@@ -29,9 +29,16 @@ struct Head {
   RowsView values;
 };
 
-void attend(const Head& head, RowsView output);
+struct Attended {
+  RowsView output;
+  /// For each query, the base-2 log of its softmax's denominator.
+  float* log_sums;
+};
+
+void attend(const Head& head, const Attended& result);
 /// Writes to the views of `gradients`.
-void attend_backward(const Head& head, RowsView output_gradient, const Head& gradients);
+void attend_backward(const Head& head, const Attended& result, RowsView output_gradient,
+                     const Head& gradients);
 
 struct NormRows {
   int64_t count;
@@ -45,6 +52,45 @@ void normalise(const NormRows& rows, const float* bias, RowsView output);
 /// Adds to the gradients of the gain and bias.
 void normalise_backward(const NormRows& rows, RowsView output_gradient, RowsView input_gradient,
                         float* gain_gradient, float* bias_gradient);
+
+/// Adds up the rows. With `passed`, first zeroes the entries where that is not positive, and writes
+/// the result to `kept`.
+void add_rows(RowsView rows, int64_t count, int64_t width, RowsView passed, RowsView kept,
+              float* sums);
+
+/// Rows are rotated in blocks of this many values, and padded with zeros to whole blocks.
+inline constexpr int64_t kRotatedBlock = 128;
+
+/// Rows of 8-bit values. A value stands for offset + step x byte, by its row's offset and step.
+struct QuantisedRows {
+  uint8_t* bytes;
+  int64_t stride;
+  float* steps;
+  float* offsets;
+};
+
+/// Rotates rows by a Hadamard matrix, which spreads their outliers evenly and keeps their products,
+/// and rounds them. Those of activations are unsigned. Those of weights are signed, have no offset,
+/// and get their sum in its place.
+void quantise(RowsView rows, int64_t count, int64_t width, bool are_weights,
+              const QuantisedRows& into);
+
+/// The sums of products of quantised activations and weights, and what is to become of them.
+struct IntegerProducts {
+  const int32_t* sums;
+  int64_t stride;
+  int64_t rows;
+  int64_t columns;
+  QuantisedRows activations;
+  QuantisedRows weights;
+  /// Null for none, as is the residual's data.
+  const float* bias;
+  RowsView residual;
+  bool relu;
+  bool gelu;
+};
+
+void dequantise(const IntegerProducts& products, RowsView output);
 
 /// The rows from `begin` to `end` of a CSR matrix, beside dense matrices of `width` columns.
 struct SparseBlock {

@@ -2,232 +2,264 @@
 #define HWY_TARGET_INCLUDE "kernels/cpu/simd_attention.cpp"
 #include <hwy/foreach_target.h>
 // foreach_target.h must precede these.
-#include <hwy/contrib/math/math-inl.h>
-
 #include <cmath>
-#include <limits>
+#include <numbers>
 
-#include "kernels/cpu/rows-inl.h"
+#include "kernels/cpu/tiles-inl.h"
+
+// Flash attention. Scores have a row for each key and a lane for each query, so the softmax never
+// reduces across lanes, and only queries are transposed.
 
 HWY_BEFORE_NAMESPACE();
 namespace tissueformer::kernels::simd::HWY_NAMESPACE {
 namespace {
 
-// Queries are taken this many at a time, which keeps memory linear in the sequence's length.
-constexpr int64_t kQueryBlock = kPadding;
+// A block of scores stays in the first-level cache.
+constexpr int64_t kQueryBlock = 64;
+constexpr int64_t kKeyBlock = 64;
+constexpr float kNoScore = -1e30F;
 
-// A padded fp32 matrix in scratch memory.
-struct Tile {
-  float* data;
-  int64_t stride;
-  float* row(int64_t index) const { return data + index * stride; }
-};
-
-class Tiles {
- public:
-  explicit Tiles(int64_t size) : next_(scratch(size)) {}
-  Tile take(int64_t rows, int64_t columns) {
-    const Tile tile{next_, padded(columns)};
-    next_ += padded(rows) * padded(columns);
-    return tile;
-  }
-
- private:
-  float* next_;
-};
-
-// Also zeroes the rows up to a multiple of four, which products read.
-void load(RowsView from, int64_t rows, int64_t columns, Tile to) {
-  for (int64_t r = 0; r < rows; ++r) load_row(from.at(r), columns, to.row(r));
-  std::fill(to.row(rows), to.row((rows + 3) / 4 * 4), 0.F);
-}
-
-void store(Tile from, int64_t rows, int64_t columns, RowsView to) {
-  for (int64_t r = 0; r < rows; ++r) store_row(from.row(r), columns, to.at(r));
-}
-
-// Moves blocks of 4 x 4, and zeroes the padding of the result's rows.
-void transpose(Tile from, int64_t rows, int64_t columns, Tile to) {
-  const hn::FixedTag<float, 4> d;
-  for (int64_t c = 0; c < columns; c += 4) {
-    for (int64_t r = 0; r < to.stride; r += 4) {
-      auto v0 = hn::Zero(d);
-      auto v1 = v0;
-      auto v2 = v0;
-      auto v3 = v0;
-      if (r < rows) {
-        const auto a = hn::Load(d, from.row(r) + c);
-        const auto b = hn::Load(d, from.row(r + 1) + c);
-        const auto e = hn::Load(d, from.row(r + 2) + c);
-        const auto f = hn::Load(d, from.row(r + 3) + c);
-        const auto low_ae = hn::InterleaveLower(d, a, e);
-        const auto low_bf = hn::InterleaveLower(d, b, f);
-        const auto high_ae = hn::InterleaveUpper(d, a, e);
-        const auto high_bf = hn::InterleaveUpper(d, b, f);
-        v0 = hn::InterleaveLower(d, low_ae, low_bf);
-        v1 = hn::InterleaveUpper(d, low_ae, low_bf);
-        v2 = hn::InterleaveLower(d, high_ae, high_bf);
-        v3 = hn::InterleaveUpper(d, high_ae, high_bf);
-      }
-      hn::Store(v0, d, to.row(c) + r);
-      hn::Store(v1, d, to.row(c + 1) + r);
-      hn::Store(v2, d, to.row(c + 2) + r);
-      hn::Store(v3, d, to.row(c + 3) + r);
-    }
-  }
-}
-
-HWY_INLINE void add_scaled(float scale, Vector b0, Vector b1, Vector& sum0, Vector& sum1) {
-  const Vector a = hn::Set(Floats(), scale);
-  sum0 = hn::MulAdd(a, b0, sum0);
-  sum1 = hn::MulAdd(a, b1, sum1);
-}
-
-HWY_INLINE void put(bool add, Vector sum0, Vector sum1, float* to) {
+// 2^x for x <= 0, as exact as T needs. Highway's takes half as long again.
+template <class T>
+HWY_INLINE Vector power_of_two(Vector x) {
   const Floats d;
-  hn::Store(add ? hn::Add(sum0, hn::Load(d, to)) : sum0, d, to);
-  hn::Store(add ? hn::Add(sum1, hn::Load(d, to + lanes())) : sum1, d, to + lanes());
-}
-
-// c = a b or, if transposed, c += a' b, for `rows` rows of c.
-template <bool kTransposed>
-void product(Tile a, Tile b, int64_t rows, int64_t depth, Tile c) {
-  const Floats d;
-  const int64_t next_row = kTransposed ? 1 : a.stride;
-  const int64_t next_term = kTransposed ? a.stride : 1;
-  for (int64_t r = 0; r < rows; r += 4) {
-    for (int64_t column = 0; column < c.stride; column += 2 * lanes()) {
-      // Scalable vectors cannot be held in arrays.
-      // NOLINTNEXTLINE(readability-isolate-declaration)
-      Vector s0 = hn::Zero(d), s1 = s0, s2 = s0, s3 = s0, s4 = s0, s5 = s0, s6 = s0, s7 = s0;
-      const float* left = a.data + r * next_row;
-      const float* right = b.data + column;
-      for (int64_t k = 0; k < depth; ++k, left += next_term, right += b.stride) {
-        const Vector b0 = hn::Load(d, right);
-        const Vector b1 = hn::Load(d, right + lanes());
-        add_scaled(left[0], b0, b1, s0, s1);
-        add_scaled(left[next_row], b0, b1, s2, s3);
-        add_scaled(left[2 * next_row], b0, b1, s4, s5);
-        add_scaled(left[3 * next_row], b0, b1, s6, s7);
-      }
-      put(kTransposed, s0, s1, c.row(r) + column);
-      put(kTransposed, s2, s3, c.row(r + 1) + column);
-      put(kTransposed, s4, s5, c.row(r + 2) + column);
-      put(kTransposed, s6, s7, c.row(r + 3) + column);
-    }
-  }
-}
-
-// The padding ends as zero.
-void softmax(Tile scores, int64_t rows, int64_t count, float scale) {
-  const Floats d;
+  const hn::RebindToSigned<Floats> integers;
   // Far smaller weights would be subnormal, on which arithmetic is slow.
-  const Vector floor = hn::Set(d, -60.F);
-  for (int64_t r = 0; r < rows; ++r) {
-    float* row = scores.row(r);
-    Vector largest = hn::Set(d, std::numeric_limits<float>::lowest());
-    for (int64_t i = 0; i < count; i += lanes()) {
-      largest =
-          hn::IfThenElse(hn::FirstN(d, count - i), hn::Max(largest, hn::Load(d, row + i)), largest);
-    }
-    largest = hn::MaxOfLanes(d, largest);
-    Vector sum = hn::Zero(d);
-    for (int64_t i = 0; i < scores.stride; i += lanes()) {
-      const Vector shifted = hn::Mul(hn::Sub(hn::Load(d, row + i), largest), hn::Set(d, scale));
-      const Vector weights = hn::IfThenElseZero(hn::FirstN(d, std::max<int64_t>(count - i, 0)),
-                                                hn::Exp(d, hn::Max(shifted, floor)));
-      hn::Store(weights, d, row + i);
-      sum = hn::Add(sum, weights);
-    }
-    const Vector inverse = hn::Div(hn::Set(d, 1.F), hn::SumOfLanes(d, sum));
-    for (int64_t i = 0; i < count; i += lanes()) {
-      hn::Store(hn::Mul(hn::Load(d, row + i), inverse), d, row + i);
-    }
-  }
+  x = hn::Max(x, hn::Set(d, -60.F));
+  // Adding this rounds to a whole number, which is then in the lowest bits.
+  const Vector rounder = hn::Set(d, 0x1.8p23F);
+  const Vector shifted = hn::Add(x, rounder);
+  const Vector rest = hn::Sub(x, hn::Sub(shifted, rounder));
+  const Vector power = kTerms<T> == 2
+                           ? polynomial<4>(rest, {0.9999289F, 0.6932763F, 0.2426044F, 0.0550887F})
+                           : polynomial<6>(rest, {1.00000007F, 0.69314695F, 0.24022122F,
+                                                  0.05550743F, 0.00967546F, 0.0013267F});
+  return hn::BitCast(
+      d, hn::Add(hn::BitCast(integers, power), hn::ShiftLeft<23>(hn::BitCast(integers, shifted))));
 }
 
-// What both passes need: the keys, and the attention weights of a block of queries.
-struct Weights {
-  Weights(const Head& source, Tiles& tiles)
-      : head(source),
-        scale(1 / std::sqrt(static_cast<float>(head.size))),
-        keys(tiles.take(head.key_count, head.size)),
-        keys_transposed(tiles.take(head.size, head.key_count)),
-        values(tiles.take(head.key_count, head.size)),
-        queries(tiles.take(kQueryBlock, head.size)),
-        weights(tiles.take(kQueryBlock, head.key_count)) {
-    load(head.keys, head.key_count, head.size, keys);
-    load(head.values, head.key_count, head.size, values);
-    transpose(keys, head.key_count, head.size, keys_transposed);
-  }
+// Rows of one head, in each of the layouts that products want.
+template <class T>
+struct Operand {
+  Operand(Tiles& tiles, int64_t most, int64_t head_size)
+      : size(head_size),
+        rows(tiles.take(most, words<T>(size))),
+        turned(tiles.take(words<T>(size), std::min(most, kQueryBlock))),
+        room(tiles.take(kTerms<T> == 1 ? 0 : words<T>(most), size)) {}
 
-  // Returns the number of queries in the block.
-  int64_t compute(int64_t first_query) const {
-    const int64_t count = std::min(kQueryBlock, head.query_count - first_query);
-    load(head.queries.at(first_query), count, head.size, queries);
-    product<false>(queries, keys_transposed, count, head.size, weights);
-    softmax(weights, count, head.key_count, scale);
-    return count;
+  void load(RowsView from, int64_t count) const { copy_rows<T>(from, count, size, rows); }
+  Tile transposed(int64_t count) const {
+    transpose(rows, count, turned);
+    return turned;
   }
+  Tile columns(int64_t count) const { return by_columns<T>(rows, count, room); }
 
-  Head head;
-  float scale;
-  Tile keys;
-  Tile keys_transposed;
-  Tile values;
-  Tile queries;
-  Tile weights;
+  int64_t size;
+  Tile rows;
+  Tile turned;
+  Tile room;
 };
 
-int64_t scratch_size(const Head& head) {
-  const int64_t keys = padded(head.key_count);
-  return 6 * keys * padded(head.size) + kQueryBlock * (2 * keys + 3 * padded(head.size));
+Tiles tiles_for(const Head& head) {
+  const int64_t rows = padded(head.key_count) + 4 * kQueryBlock;
+  return Tiles(6 * rows * padded(head.size) + 5 * kKeyBlock * kQueryBlock);
 }
 
-void attend_head(const Head& head, RowsView output) {
-  Tiles tiles(scratch_size(head));
-  const Weights block(head, tiles);
-  const Tile mixed = tiles.take(kQueryBlock, head.size);
-  for (int64_t first = 0; first < head.query_count; first += kQueryBlock) {
-    const int64_t count = block.compute(first);
-    product<false>(block.weights, block.values, count, head.key_count, mixed);
-    store(mixed, count, head.size, output.at(first));
+float scale_of(const Head& head) {
+  return 1 / std::sqrt(static_cast<float>(head.size));
+}
+
+// Keys are taken in pairs, so an odd one gets a partner without weight.
+template <class T>
+void score(Tile keys, Tile queries, Shape shape, Tile scores) {
+  multiply<T>(Left::by_rows(keys), queries, shape, false, scores);
+  if (shape.rows % 2 == 1) std::fill_n(scores.row(shape.rows), scores.stride, kNoScore);
+}
+
+void store_rows(Tile from, int64_t count, int64_t size, RowsView to,
+                const float* factors = nullptr) {
+  const Floats d;
+  for (int64_t row = 0; row < count; ++row) {
+    const Vector factor = hn::Set(d, factors != nullptr ? factors[row] : 1);
+    for (int64_t i = 0; i < size; i += kLanes)
+      store_vector(hn::Mul(hn::Load(d, from.row(row) + i), factor), to.at(row), i, size);
   }
 }
 
-void attend_head_backward(const Head& head, RowsView output_gradient, const Head& gradients) {
-  const Floats d;
-  Tiles tiles(scratch_size(head));
-  const Weights block(head, tiles);
-  const Tile values_transposed = tiles.take(head.size, head.key_count);
+// A softmax that takes its keys a block at a time.
+struct RunningSoftmax {
+  explicit RunningSoftmax(float base_two_scale) : scale(base_two_scale) {
+    peaks.fill(kNoScore);
+    sums.fill(0);
+  }
+
+  // Turns scores into weights in place. Earlier weights must then be multiplied by `fading`.
+  template <class T>
+  void add(Tile scores, int64_t keys, int64_t queries) {
+    const Floats d;
+    const Vector factor = hn::Set(d, scale);
+    for (int64_t q = 0; q < padded(queries); q += kLanes) {
+      const auto at = [&](int64_t key) HWY_ATTR { return hn::Load(d, scores.row(key) + q); };
+      Vector largest = at(0);
+      for (int64_t k = 0; k < keys; k += 2) largest = hn::Max(largest, hn::Max(at(k), at(k + 1)));
+      const Vector before = hn::LoadU(d, &peaks[q]);
+      const Vector peak = hn::Max(before, hn::Mul(largest, factor));
+      const Vector faded = power_of_two<float>(hn::Sub(before, peak));
+      Vector sum = hn::Mul(hn::LoadU(d, &sums[q]), faded);
+      for (int64_t k = 0; k < keys; k += 2) {
+        const Vector even = power_of_two<T>(hn::MulSub(at(k), factor, peak));
+        const Vector odd = power_of_two<T>(hn::MulSub(at(k + 1), factor, peak));
+        sum = hn::Add(sum, hn::Add(even, odd));
+        store_by_columns<T>(even, odd, scores, k, q);
+      }
+      hn::StoreU(peak, d, &peaks[q]);
+      hn::StoreU(sum, d, &sums[q]);
+      hn::StoreU(faded, d, &fading[q]);
+    }
+  }
+
+  float scale;
+  std::array<float, kQueryBlock> peaks;
+  std::array<float, kQueryBlock> sums;
+  std::array<float, kQueryBlock> fading;
+};
+
+template <class T>
+void forward(const Head& head, const Attended& result) {
+  Tiles tiles = tiles_for(head);
+  const Operand<T> keys(tiles, head.key_count, head.size);
+  const Operand<T> values(tiles, head.key_count, head.size);
+  const Operand<T> queries(tiles, kQueryBlock, head.size);
+  const Tile scores = tiles.take(kKeyBlock, kQueryBlock);
+  const Tile mixed = tiles.take(kQueryBlock, head.size);
+  keys.load(head.keys, head.key_count);
+  values.load(head.values, head.key_count);
+  const Tile value_columns = values.columns(head.key_count);
+
+  for (int64_t first = 0; first < head.query_count; first += kQueryBlock) {
+    const int64_t count = std::min(kQueryBlock, head.query_count - first);
+    queries.load(head.queries.at(first), count);
+    const Tile transposed = queries.transposed(count);
+    RunningSoftmax softmax(scale_of(head) * std::numbers::log2e_v<float>);
+    for (int64_t key = 0; key < head.key_count; key += kKeyBlock) {
+      const int64_t taken = std::min(kKeyBlock, head.key_count - key);
+      score<T>(keys.rows.from(key), transposed, {taken, words<T>(head.size), count}, scores);
+      softmax.add<T>(scores, taken, count);
+      if (key > 0)
+        store_rows(mixed, count, head.size, {mixed.data, mixed.stride}, softmax.fading.data());
+      multiply<T>(Left::by_columns(scores), value_columns.from(words<T>(key)),
+                  {count, words<T>(taken), head.size}, key > 0, mixed);
+    }
+    for (int64_t q = 0; q < count; ++q) {
+      result.log_sums[first + q] = softmax.peaks[q] + std::log2(softmax.sums[q]);
+      softmax.sums[q] = 1 / softmax.sums[q];
+    }
+    store_rows(mixed, count, head.size, result.output.at(first), softmax.sums.data());
+  }
+}
+
+// What the gradient of a block of queries' softmax needs.
+struct SoftmaxGradient {
+  SoftmaxGradient(const Head& head, const Attended& result, RowsView d_output, int64_t first,
+                  int64_t count)
+      : scale(scale_of(head)), queries(count) {
+    const Floats d;
+    std::copy_n(result.log_sums + first, count, log_sums.begin());
+    for (int64_t q = 0; q < count; ++q) {
+      Vector sum = hn::Zero(d);
+      for (int64_t i = 0; i < head.size; i += kLanes) {
+        sum = hn::MulAdd(load_vector(result.output.at(first + q), i, head.size),
+                         load_vector(d_output.at(first + q), i, head.size), sum);
+      }
+      means[q] = hn::ReduceSum(d, sum);
+    }
+  }
+
+  // In place, scores become weights by rows, and the weights' gradients the scores' by columns.
+  template <class T>
+  void apply(Tile scores, Tile d_weights, int64_t keys, Tile d_score_rows) const {
+    const Floats d;
+    const Vector factor = hn::Set(d, scale * std::numbers::log2e_v<float>);
+    for (int64_t q = 0; q < padded(queries); q += kLanes) {
+      const Vector log_sum = hn::LoadU(d, &log_sums[q]);
+      const Vector mean = hn::Set(d, scale) * hn::LoadU(d, &means[q]);
+      const auto finish = [&](int64_t k) HWY_ATTR {
+        const Vector weight =
+            power_of_two<T>(hn::MulSub(hn::Load(d, scores.row(k) + q), factor, log_sum));
+        const Vector d_score =
+            weight * hn::MulSub(hn::Load(d, d_weights.row(k) + q), hn::Set(d, scale), mean);
+        store_by_rows<T>(weight, scores, k, q);
+        store_by_rows<T>(d_score, d_score_rows, k, q);
+        return d_score;
+      };
+      for (int64_t k = 0; k < keys; k += 2) {
+        const Vector even = finish(k);
+        store_by_columns<T>(even, finish(k + 1), d_weights, k, q);
+      }
+    }
+  }
+
+  float scale;
+  int64_t queries;
+  std::array<float, kQueryBlock> log_sums{};
+  std::array<float, kQueryBlock> means{};
+};
+
+template <class T>
+void backward(const Head& head, const Attended& result, RowsView output_gradient,
+              const Head& gradients) {
+  Tiles tiles = tiles_for(head);
+  const Operand<T> keys(tiles, head.key_count, head.size);
+  const Operand<T> values(tiles, head.key_count, head.size);
+  const Operand<T> queries(tiles, kQueryBlock, head.size);
+  const Operand<T> d_output(tiles, kQueryBlock, head.size);
   const Tile d_keys = tiles.take(head.key_count, head.size);
   const Tile d_values = tiles.take(head.key_count, head.size);
-  const Tile d_output = tiles.take(kQueryBlock, head.size);
   const Tile d_queries = tiles.take(kQueryBlock, head.size);
-  const Tile d_scores = tiles.take(kQueryBlock, head.key_count);
-  transpose(block.values, head.key_count, head.size, values_transposed);
-  std::fill(d_keys.data, d_output.data, 0.F);
+  const Tile weights = tiles.take(kKeyBlock, kQueryBlock);
+  const Tile d_scores = tiles.take(kKeyBlock, kQueryBlock);
+  const Tile d_score_rows = tiles.take(kKeyBlock, words<T>(kQueryBlock));
+  keys.load(head.keys, head.key_count);
+  values.load(head.values, head.key_count);
+  const Tile key_columns = keys.columns(head.key_count);
+  if (head.query_count == 0) std::fill(d_keys.data, d_queries.data, 0.F);
 
   for (int64_t first = 0; first < head.query_count; first += kQueryBlock) {
-    const int64_t count = block.compute(first);
-    load(output_gradient.at(first), count, head.size, d_output);
-    product<false>(d_output, values_transposed, count, head.size, d_scores);
-    for (int64_t r = 0; r < count; ++r) {
-      const float* weights = block.weights.row(r);
-      float* row = d_scores.row(r);
-      const Vector mean = hn::Set(d, dot(weights, row, head.key_count));
-      for (int64_t i = 0; i < d_scores.stride; i += lanes()) {
-        const Vector scaled = hn::Mul(hn::Load(d, weights + i), hn::Set(d, block.scale));
-        hn::Store(hn::Mul(scaled, hn::Sub(hn::Load(d, row + i), mean)), d, row + i);
-      }
+    const int64_t count = std::min(kQueryBlock, head.query_count - first);
+    queries.load(head.queries.at(first), count);
+    d_output.load(output_gradient.at(first), count);
+    const Tile queries_transposed = queries.transposed(count);
+    const Tile d_output_transposed = d_output.transposed(count);
+    const Tile query_columns = queries.columns(count);
+    const Tile d_output_columns = d_output.columns(count);
+    const SoftmaxGradient softmax(head, result, output_gradient, first, count);
+    for (int64_t key = 0; key < head.key_count; key += kKeyBlock) {
+      const int64_t taken = std::min(kKeyBlock, head.key_count - key);
+      const Shape of_scores{taken, words<T>(head.size), count};
+      score<T>(keys.rows.from(key), queries_transposed, of_scores, weights);
+      multiply<T>(Left::by_rows(values.rows.from(key)), d_output_transposed, of_scores, false,
+                  d_scores);
+      softmax.apply<T>(weights, d_scores, taken, d_score_rows);
+      multiply<T>(Left::by_columns(d_scores), key_columns.from(words<T>(key)),
+                  {count, words<T>(taken), head.size}, key > 0, d_queries);
+      const Shape of_keys{taken, words<T>(count), head.size};
+      multiply<T>(Left::by_rows(d_score_rows), query_columns, of_keys, first > 0, d_keys.from(key));
+      multiply<T>(Left::by_rows(weights), d_output_columns, of_keys, first > 0, d_values.from(key));
     }
-    product<false>(d_scores, block.keys, count, head.key_count, d_queries);
-    store(d_queries, count, head.size, gradients.queries.at(first));
-    product<true>(d_scores, block.queries, head.key_count, count, d_keys);
-    product<true>(block.weights, d_output, head.key_count, count, d_values);
+    store_rows(d_queries, count, head.size, gradients.queries.at(first));
   }
-  store(d_keys, head.key_count, head.size, gradients.keys);
-  store(d_values, head.key_count, head.size, gradients.values);
+  store_rows(d_keys, head.key_count, head.size, gradients.keys);
+  store_rows(d_values, head.key_count, head.size, gradients.values);
+}
+
+void attend_head(const Head& head, const Attended& result) {
+  (head.keys.is_bf16 ? forward<hwy::bfloat16_t> : forward<float>)(head, result);
+}
+
+void attend_head_backward(const Head& head, const Attended& result, RowsView output_gradient,
+                          const Head& gradients) {
+  (head.keys.is_bf16 ? backward<hwy::bfloat16_t> : backward<float>)(head, result, output_gradient,
+                                                                    gradients);
 }
 
 }  // namespace
@@ -240,12 +272,13 @@ namespace tissueformer::kernels::simd {
 HWY_EXPORT(attend_head);
 HWY_EXPORT(attend_head_backward);
 
-void attend(const Head& head, RowsView output) {
-  HWY_DYNAMIC_DISPATCH(attend_head)(head, output);
+void attend(const Head& head, const Attended& result) {
+  HWY_DYNAMIC_DISPATCH(attend_head)(head, result);
 }
 
-void attend_backward(const Head& head, RowsView output_gradient, const Head& gradients) {
-  HWY_DYNAMIC_DISPATCH(attend_head_backward)(head, output_gradient, gradients);
+void attend_backward(const Head& head, const Attended& result, RowsView output_gradient,
+                     const Head& gradients) {
+  HWY_DYNAMIC_DISPATCH(attend_head_backward)(head, result, output_gradient, gradients);
 }
 
 }  // namespace tissueformer::kernels::simd

@@ -10,50 +10,87 @@ HWY_BEFORE_NAMESPACE();
 namespace tissueformer::kernels::simd::HWY_NAMESPACE {
 namespace {
 
-// The loops here are plain enough for the compiler to vectorise for each target.
-
-// Leaves the row centred in `x`, and returns the inverse of its standard deviation.
-HWY_INLINE float centre(const NormRows& rows, int64_t row, const float* ones, float* x) {
-  const auto width = static_cast<float>(rows.width);
-  load_row(rows.input.at(row), rows.width, x);
-  const float mean = dot(x, ones, rows.width) / width;
-  for (int64_t i = 0; i < rows.width; ++i) x[i] -= mean;
-  return 1 / std::sqrt(dot(x, x, rows.width) / width + rows.epsilon);
+HWY_INLINE Vector mean_of(Vector sums, int64_t count) {
+  return hn::SumOfLanes(Floats(), sums) * hn::Set(Floats(), 1 / static_cast<float>(count));
 }
 
-void normalise_rows(const NormRows& rows, const float* bias, RowsView output) {
+// Leaves the row centred in `x`, and returns the inverse of its standard deviation.
+HWY_INLINE Vector centre(RowsView row, int64_t width, float epsilon, float* HWY_RESTRICT x) {
+  const Floats d;
+  Vector sums = hn::Zero(d);
+  for (int64_t i = 0; i < width; i += kLanes) sums += load_vector(row, i, width);
+  const Vector mean = mean_of(sums, width);
+  Vector squares = hn::Zero(d);
+  for (int64_t i = 0; i < width; i += kLanes) {
+    Vector centred = load_vector(row, i, width) - mean;
+    if (i + kLanes > width) centred = hn::IfThenElseZero(hn::FirstN(d, width - i), centred);
+    hn::Store(centred, d, x + i);
+    squares += centred * centred;
+  }
+  return hn::Set(d, 1.F) / hn::Sqrt(mean_of(squares, width) + hn::Set(d, epsilon));
+}
+
+void normalise_rows(NormRows rows, const float* bias, RowsView output) {
   const int64_t width = rows.width;
-  float* ones = scratch(2 * padded(width));
-  float* HWY_RESTRICT x = ones + padded(width);
-  std::fill_n(ones, padded(width), 1.F);
+  float* x = scratch(padded(width));
   for (int64_t row = 0; row < rows.count; ++row) {
-    const float scale = centre(rows, row, ones, x);
-    for (int64_t i = 0; i < width; ++i) x[i] = x[i] * scale * rows.gain[i] + bias[i];
-    store_row(x, width, output.at(row));
+    const Vector scale = centre(rows.input.at(row), width, rows.epsilon, x);
+    const RowsView to = output.at(row);
+    for (int64_t i = 0; i < width; i += kLanes) {
+      store_vector(hn::MulAdd(hn::Load(Floats(), x + i) * scale, load_vector(rows.gain, i, width),
+                              load_vector(bias, i, width)),
+                   to, i, width);
+    }
   }
 }
 
-void normalise_rows_backward(const NormRows& rows, RowsView output_gradient,
-                             RowsView input_gradient, float* HWY_RESTRICT gain_gradient,
-                             float* HWY_RESTRICT bias_gradient) {
+HWY_INLINE void add_to(float* sums, Vector values, int64_t first, int64_t count) {
+  store_vector(load_vector(sums, first, count) + values, {sums}, first, count);
+}
+
+void normalise_rows_backward(NormRows rows, RowsView output_gradient, RowsView input_gradient,
+                             float* gain_gradient, float* bias_gradient) {
+  const Floats d;
   const int64_t width = rows.width;
-  float* ones = scratch(3 * padded(width));
-  float* HWY_RESTRICT x = ones + padded(width);
-  float* HWY_RESTRICT dy = x + padded(width);
-  std::fill_n(ones, padded(width), 1.F);
+  float* x = scratch(2 * padded(width));
+  float* d_normalised = x + padded(width);
   for (int64_t row = 0; row < rows.count; ++row) {
-    const float scale = centre(rows, row, ones, x);
-    load_row(output_gradient.at(row), width, dy);
-    for (int64_t i = 0; i < width; ++i) {
-      x[i] *= scale;
-      gain_gradient[i] += dy[i] * x[i];
-      bias_gradient[i] += dy[i];
-      dy[i] *= rows.gain[i];
+    const Vector scale = centre(rows.input.at(row), width, rows.epsilon, x);
+    const RowsView from = output_gradient.at(row);
+    Vector sums = hn::Zero(d);
+    Vector products = sums;
+    for (int64_t i = 0; i < width; i += kLanes) {
+      const Vector normalised = hn::Load(d, x + i) * scale;
+      const Vector dy = load_vector(from, i, width);
+      add_to(gain_gradient, dy * normalised, i, width);
+      add_to(bias_gradient, dy, i, width);
+      const Vector gained = dy * load_vector(rows.gain, i, width);
+      hn::Store(gained, d, d_normalised + i);
+      sums += gained;
+      products += gained * normalised;
     }
-    const float mean = dot(dy, ones, width) / static_cast<float>(width);
-    const float along_x = dot(dy, x, width) / static_cast<float>(width);
-    for (int64_t i = 0; i < width; ++i) dy[i] = (dy[i] - mean - x[i] * along_x) * scale;
-    store_row(dy, width, input_gradient.at(row));
+    const Vector mean = mean_of(sums, width);
+    const Vector along_x = mean_of(products, width) * scale;
+    const RowsView to = input_gradient.at(row);
+    for (int64_t i = 0; i < width; i += kLanes) {
+      store_vector((hn::Load(d, d_normalised + i) - mean - hn::Load(d, x + i) * along_x) * scale,
+                   to, i, width);
+    }
+  }
+}
+
+void add_block_of_rows(RowsView rows, int64_t count, int64_t width, RowsView passed, RowsView kept,
+                       float* sums) {
+  for (int64_t row = 0; row < count; ++row) {
+    for (int64_t i = 0; i < width; i += kLanes) {
+      Vector values = load_vector(rows.at(row), i, width);
+      if (passed.data != nullptr) {
+        values =
+            hn::IfThenElseZero(load_vector(passed.at(row), i, width) > hn::Zero(Floats()), values);
+        store_vector(values, kept.at(row), i, width);
+      }
+      add_to(sums, values, i, width);
+    }
   }
 }
 
@@ -66,6 +103,7 @@ namespace tissueformer::kernels::simd {
 
 HWY_EXPORT(normalise_rows);
 HWY_EXPORT(normalise_rows_backward);
+HWY_EXPORT(add_block_of_rows);
 
 void normalise(const NormRows& rows, const float* bias, RowsView output) {
   HWY_DYNAMIC_DISPATCH(normalise_rows)(rows, bias, output);
@@ -75,6 +113,11 @@ void normalise_backward(const NormRows& rows, RowsView output_gradient, RowsView
                         float* gain_gradient, float* bias_gradient) {
   HWY_DYNAMIC_DISPATCH(normalise_rows_backward)(rows, output_gradient, input_gradient,
                                                 gain_gradient, bias_gradient);
+}
+
+void add_rows(RowsView rows, int64_t count, int64_t width, RowsView passed, RowsView kept,
+              float* sums) {
+  HWY_DYNAMIC_DISPATCH(add_block_of_rows)(rows, count, width, passed, kept, sums);
 }
 
 }  // namespace tissueformer::kernels::simd

@@ -18,17 +18,17 @@ void multiply_block(const SparseBlock& sparse, const float* dense, float* output
     const int64_t end = sparse.offsets[row + 1];
     float* to = output + row * width;
     int64_t column = 0;
-    for (; column + 2 * lanes() <= width; column += 2 * lanes()) {
+    for (; column + 2 * kLanes <= width; column += 2 * kLanes) {
       Vector low = hn::Zero(d);
       Vector high = hn::Zero(d);
       for (int64_t i = first; i < end; ++i) {
         const float* from = dense + sparse.indices[i] * width + column;
         const Vector weight = hn::Set(d, sparse.values[i]);
         low = hn::MulAdd(weight, hn::LoadU(d, from), low);
-        high = hn::MulAdd(weight, hn::LoadU(d, from + lanes()), high);
+        high = hn::MulAdd(weight, hn::LoadU(d, from + kLanes), high);
       }
       hn::StoreU(low, d, to + column);
-      hn::StoreU(high, d, to + column + lanes());
+      hn::StoreU(high, d, to + column + kLanes);
     }
     for (; column < width; ++column) {
       to[column] = 0;
@@ -49,14 +49,14 @@ void add_transposed_block(const SparseBlock& sparse, const float* dense, float* 
     const int64_t end = sparse.offsets[row + 1];
     const float* from = dense + row * width;
     int64_t column = 0;
-    for (; column + 2 * lanes() <= width; column += 2 * lanes()) {
+    for (; column + 2 * kLanes <= width; column += 2 * kLanes) {
       const Vector low = hn::LoadU(d, from + column);
-      const Vector high = hn::LoadU(d, from + column + lanes());
+      const Vector high = hn::LoadU(d, from + column + kLanes);
       for (int64_t i = first; i < end; ++i) {
         float* to = output + indices[i] * width + column;
         const Vector weight = hn::Set(d, values[i]);
         hn::StoreU(hn::MulAdd(weight, low, hn::LoadU(d, to)), d, to);
-        hn::StoreU(hn::MulAdd(weight, high, hn::LoadU(d, to + lanes())), d, to + lanes());
+        hn::StoreU(hn::MulAdd(weight, high, hn::LoadU(d, to + kLanes)), d, to + kLanes);
       }
     }
     for (; column < width; ++column) {

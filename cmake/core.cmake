@@ -1,0 +1,32 @@
+# The kernels and networks alone, for a host that has a wheel of torch and none of our other libraries.
+
+include(${CMAKE_CURRENT_LIST_DIR}/torch.cmake)
+set(sources
+  cells/gene_encoder.cpp cells/groups.cpp cells/network.cpp
+  kernels/cuda/ops.cpp kernels/no_cpu.cpp kernels/ops.cpp kernels/reference.cpp
+  nn/layers.cpp nn/optimiser.cpp nn/parameters.cpp nn/transformer.cpp
+  runtime/console.cpp runtime/ranks.cpp runtime/text.cpp)
+list(TRANSFORM sources PREPEND src/)
+add_library(core STATIC ${sources})
+target_include_directories(core PUBLIC src)
+target_link_libraries(core PUBLIC libtorch ${CMAKE_DL_LIBS})
+add_cuda_runtime(core)
+
+# Before GCC 13 there is no <format>, but torch's headers hold the library that it came from.
+include(CheckIncludeFileCXX)
+check_include_file_cxx(format HAS_FORMAT)
+if(NOT HAS_FORMAT)
+  file(CONFIGURE OUTPUT include/format CONTENT [[
+#pragma once
+#define FMT_HEADER_ONLY 1
+#include <fmt/format.h>
+namespace std { using fmt::format, fmt::format_string; }
+]])
+  target_include_directories(core PUBLIC ${PROJECT_BINARY_DIR}/include)
+endif()
+
+add_executable(check_device tests/core/check_device.cpp)
+add_executable(throughput benchmarks/throughput.cpp)
+foreach(program check_device throughput)
+  target_link_libraries(${program} PRIVATE core)
+endforeach()

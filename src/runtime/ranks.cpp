@@ -1,0 +1,146 @@
+#include "runtime/ranks.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <filesystem>
+#include <limits>
+#include <numeric>
+#include <thread>
+
+#include "runtime/console.h"
+#include "runtime/error.h"
+#include "runtime/launcher.h"
+#include "runtime/transport.h"
+
+namespace tissueformer::ranks {
+namespace {
+
+// After a failure it is not deleted: ending MPI would wait for ranks that never come. The launcher
+// stops those when this one exits.
+Transport* transport = nullptr;
+
+Transport* start_transport() {
+  Dl_info here{};
+  dladdr(reinterpret_cast<void*>(&start_transport), &here);
+  const auto file =
+      std::filesystem::path(here.dli_fname).replace_filename("libtissueformer_mpi.so");
+  void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_GLOBAL);
+  void* start = library != nullptr ? dlsym(library, "tissueformer_start_mpi") : nullptr;
+  if (start == nullptr) refuse("MPI cannot be loaded: {}. Run without a launcher.", dlerror());
+  return reinterpret_cast<decltype(&tissueformer_start_mpi)>(start)();
+}
+
+// MPI would spin, on a CPU that a slower rank may need, and could not be interrupted.
+void wait_for_all() {
+  const Stopwatch clock;
+  transport->wait([&] {
+    check_interrupt();
+    clock.seconds() < 0.002 ? std::this_thread::yield()
+                            : std::this_thread::sleep_for(std::chrono::microseconds(100));
+  });
+}
+
+void reduce(auto values, Reduction reduction) {
+  if (transport == nullptr) return;
+  wait_for_all();
+  transport->reduce(values.data(), std::ssize(values), reduction);
+}
+
+}  // namespace
+
+void join(const std::string& command) {
+  if (launched_count() <= 1) return;
+  transport = start_transport();
+  if (count() != launched_count()) {
+    refuse(
+        "The launcher started {} processes, but Open MPI finds {}. Use its own mpirun, or srun "
+        "--mpi=pmix.",
+        launched_count(), count());
+  }
+  std::string first = command;
+  broadcast(first, 0);
+  if (first != command)
+    refuse("Rank {} has another command than rank 0. Give all the same, as they share it.", own());
+}
+
+bool part() {
+  const bool goes_on = is_first();
+  if (transport != nullptr) wait_for_all();
+  delete std::exchange(transport, nullptr);
+  return goes_on;
+}
+
+int own() {
+  return transport != nullptr ? transport->own : 0;
+}
+
+int count() {
+  return transport != nullptr ? transport->count : 1;
+}
+
+int place_on_node() {
+  return transport != nullptr ? transport->place_on_node : 0;
+}
+
+int count_on_node() {
+  return transport != nullptr ? transport->count_on_node : 1;
+}
+
+int count_on_cpus() {
+  return transport != nullptr ? transport->count_on_cpus : 1;
+}
+
+void sum(std::span<float> values) {
+  reduce(values, Reduction::kSumOfFloats);
+}
+
+void sum(std::span<double> values) {
+  reduce(values, Reduction::kSumOfDoubles);
+}
+
+double sum(double value) {
+  sum(std::span(&value, 1));
+  return value;
+}
+
+void keep_largest(std::span<int32_t> values) {
+  reduce(values, Reduction::kLargestInt32);
+}
+
+void fill_gaps(std::span<float> values) {
+  if (transport == nullptr) return;
+  // As an integer this is the least of all. It is also -0, which so is sent as 0.
+  constexpr int32_t kGap = std::numeric_limits<int32_t>::min();
+  std::vector<int32_t> bits(values.size());
+  std::ranges::transform(values, bits.begin(), [](float value) {
+    return std::isnan(value) ? kGap : std::bit_cast<int32_t>(value + 0.F);
+  });
+  keep_largest(bits);
+  std::ranges::transform(bits, values.begin(),
+                         [](int32_t all) { return all == kGap ? NAN : std::bit_cast<float>(all); });
+}
+
+void broadcast_bytes(std::span<std::byte> bytes, int from) {
+  if (transport == nullptr) return;
+  wait_for_all();
+  transport->broadcast(bytes.data(), std::ssize(bytes), from);
+}
+
+std::vector<Holders> deal(std::span<const int64_t> sizes) {
+  std::vector<int64_t> loads(std::min<size_t>(count(), sizes.size()));
+  std::vector<size_t> order(sizes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t item) { return sizes[item]; });
+  std::vector<Holders> holders(sizes.size());
+  for (const size_t item : order) {
+    const auto lightest = std::ranges::min_element(loads);
+    *lightest += sizes[item];
+    holders[item] = {static_cast<int>(lightest - loads.begin()), static_cast<int>(loads.size())};
+  }
+  return holders;
+}
+
+}  // namespace tissueformer::ranks

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+// The processes that an MPI launcher started for one command. Without a launcher there is one, and
+// what they do together changes nothing. Every rank must make the same calls in the same order.
+
+namespace tissueformer::ranks {
+
+/// Meets the other ranks, if there are any, and refuses if their `command` is another.
+void join(const std::string& command);
+/// Ends the shared work. True on the first rank, which goes on alone.
+[[nodiscard]] bool part();
+
+int own();
+int count();
+inline bool is_first() {
+  return own() == 0;
+}
+int place_on_node();
+int count_on_node();
+/// The ranks that share this one's CPUs, with itself.
+int count_on_cpus();
+
+void sum(std::span<float> values);
+void sum(std::span<double> values);
+double sum(double value);
+void keep_largest(std::span<int32_t> values);
+/// The same for enums and small integers.
+template <class Code>
+  requires(sizeof(Code) == 1)
+void keep_largest(std::vector<Code>& codes) {
+  if (count() == 1) return;
+  std::vector<int32_t> wide(codes.size());
+  std::ranges::transform(codes, wide.begin(), [](Code code) { return static_cast<int32_t>(code); });
+  keep_largest(wide);
+  std::ranges::transform(wide, codes.begin(), [](int32_t code) { return static_cast<Code>(code); });
+}
+/// Each value is NaN on all ranks but at most one, and all get that one.
+void fill_gaps(std::span<float> values);
+
+void broadcast_bytes(std::span<std::byte> bytes, int from);
+
+/// Takes a vector or string of plain values.
+template <class Values>
+void broadcast(Values& values, int from) {
+  static_assert(std::is_trivially_copyable_v<typename Values::value_type>);
+  size_t size = values.size();
+  broadcast_bytes(std::as_writable_bytes(std::span(&size, 1)), from);
+  values.resize(size);
+  broadcast_bytes(std::as_writable_bytes(std::span(values)), from);
+}
+
+/// This rank's even part of `total` items.
+struct Slice {
+  explicit Slice(int64_t total)
+      : begin(total * own() / count()), end(total * (own() + 1) / count()) {}
+  int64_t size() const { return end - begin; }
+
+  int64_t begin;
+  int64_t end;
+};
+
+/// The ranks that hold some data: `owner`, and every `step`th after it.
+struct Holders {
+  int owner = 0;
+  int step = 1;
+
+  bool hold() const { return count() == 1 || own() % step == owner; }
+  /// This rank does what must be done once.
+  bool lead() const { return count() == 1 || own() == owner; }
+  /// This rank does the job of that number, as the holders take turns.
+  bool have_turn(int64_t turn) const {
+    return count() == 1 || own() == owner + step * (turn % ((count() - owner + step - 1) / step));
+  }
+};
+
+/// Holders for data of these sizes, so that ranks hold about as much. With more ranks than sizes,
+/// each has several.
+std::vector<Holders> deal(std::span<const int64_t> sizes);
+
+}  // namespace tissueformer::ranks

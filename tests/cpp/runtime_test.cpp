@@ -1,0 +1,27 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "runtime/cpu_quota.h"
+#include "runtime/files.h"
+
+namespace tissueformer {
+namespace {
+
+TEST(CpuQuota, IsTheLeastOfAGroupAndThoseAboveIt) {
+  const PendingFolder folder(Path(testing::TempDir()) / "quota");
+  const Path& root = folder.path();
+  EXPECT_TRUE(std::isinf(cpu_quota(root)));
+  write_file(root / "proc/self/cgroup", "3:cpu,cpuacct:/job\n0::/pod/task\n");
+  write_file(root / "sys/fs/cgroup/pod/task/cpu.max", "max 100000\n");
+  write_file(root / "sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_quota_us", "-1\n");
+  write_file(root / "sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_period_us", "100000\n");
+  EXPECT_TRUE(std::isinf(cpu_quota(root)));
+  write_file(root / "sys/fs/cgroup/pod/cpu.max", "250000 100000\n");
+  EXPECT_EQ(cpu_quota(root), 2.5);
+  write_file(root / "sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_quota_us", "50000\n");
+  EXPECT_EQ(cpu_quota(root), 0.5);
+}
+
+}  // namespace
+}  // namespace tissueformer
