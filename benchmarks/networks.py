@@ -42,7 +42,7 @@ def show(job: str, ours: Rates, theirs: float, limit: float) -> None:
 
 def trained_per_second(command: str, *words: object, steps: int, batch: int, output: Path) -> float:
     cli(command, *words, "--steps", steps, "--batch-cells", batch, "--validation", 0, "-o", output)
-    return steps * batch / tissueformer.Model(output).config["training"]["step_seconds"]
+    return batch / tissueformer.Model(output).config["training"]["median_step_seconds"]
 
 
 def paper(folder: Path) -> None:

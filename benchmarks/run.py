@@ -14,6 +14,7 @@ import tissueformer
 from experiments import cohorts, findings, forests, smoothing
 from measure import Timer, cli, sections, shared_data, simulated
 from networks import long_cells, padded, paper, vits
+from precision import precision, tiles
 from pretraining import corpus
 from reading import reading
 from scipy.spatial import KDTree
@@ -140,6 +141,8 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     streaming,
     paper,
     padded,
+    precision,
+    tiles,
     python,
     findings,
     forests,

@@ -79,7 +79,6 @@ void train_once(const LabelledTissues& data, const LabelledTissues* held_out,
     checkpointing.file = checkpoint_file(context.checkpoint_folder, task.name);
   }
   fit.history = train(model.weights->parameters, task, recipe.schedule, checkpointing);
-  fit.step_seconds += fit.history.step_seconds;
   fit.training_cells = data.labelled_count();
   if (held_out != nullptr && fit.validation) {
     fit.validation->history = fit.history;

@@ -47,8 +47,6 @@ struct Fit {
   /// The labelled cells that the returned weights learned from.
   int64_t training_cells = 0;
   double seconds = 0;
-  /// The part of it spent in training steps.
-  double step_seconds = 0;
 };
 
 Fit fit_model(const LabelledTissues& data, const FitContext& context);

@@ -125,7 +125,7 @@ Response pretrain(const PretrainOptions& options, const Run& run) {
 
   Json training = run_facts(run, plan.hardware, clock.seconds());
   if (!ranks::part()) return {};
-  training["step_seconds"] = history.step_seconds;
+  training["median_step_seconds"] = history.median_step_seconds;
   training["schedule"] = plan.schedule;
   training["validation"] = nullptr;
   Json curves = {{"Loss", {{"training", history.loss}}}};

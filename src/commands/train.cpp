@@ -82,7 +82,7 @@ Response train(const TrainOptions& options, const Run& run) {
 
   Json training = run_facts(run, context.hardware, fit.seconds);
   if (!ranks::part()) return {};
-  training["step_seconds"] = fit.step_seconds;
+  training["median_step_seconds"] = fit.history.median_step_seconds;
   training["recipe"] = fit.recipe;
   training["validation"] = nullptr;
   const Predictions predictions =

@@ -9,7 +9,7 @@ namespace tissueformer {
 /// Tokens that go through a transformer at once. On a CPU, more would fall out of the cache. A GPU
 /// takes what a third of its memory holds in training.
 inline int64_t tokens_per_pass(at::Device device, bool training) {
-  if (device.is_cpu()) return training ? 4096 : 768;
+  if (device.is_cpu()) return training ? 4608 : 256;
   constexpr int64_t kBytesPerToken = 200'000;
   return std::min<int64_t>(kernels::cuda::describe(device).bytes / 3 / kBytesPerToken, 131'072);
 }

@@ -8,6 +8,7 @@
 #include "runtime/error.h"
 #include "runtime/ranks.h"
 #include "runtime/threads.h"
+#include "stats/quantiles.h"
 
 namespace tissueformer {
 namespace {
@@ -57,6 +58,7 @@ class Trainer {
     }
     if (checkpointing_.save_at_end && first_step < steps_) save();
     if (!best_.empty()) parameters_.restore(best_);
+    at_.history.median_step_seconds = median(step_seconds_);
     return at_.history;
   }
 
@@ -68,7 +70,7 @@ class Trainer {
       throw std::runtime_error(std::format("training diverged at step {}", at_.next_step + 1));
     }
     optimiser_.update(at_.next_step);
-    at_.history.step_seconds += clock.seconds();
+    step_seconds_.push_back(clock.seconds());
     const int64_t done = ++at_.next_step;
     const auto due = [&](int64_t interval) { return done % interval == 0 || done == steps_; };
 
@@ -139,6 +141,7 @@ class Trainer {
   Optimiser optimiser_;
   Position at_;
   TensorMap best_;
+  std::vector<double> step_seconds_;
   Stopwatch clock_;
   double next_save_ = kShortestSaveInterval;
 };

@@ -41,8 +41,8 @@ struct History {
   /// Means over the steps since the point before.
   Curve loss;
   Curve validation;
-  /// The time that this run spent in its steps. It is not stored.
-  double step_seconds = 0;
+  /// Of the steps that this run took. It is not stored.
+  double median_step_seconds = 0;
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(History, loss, validation)

@@ -15,7 +15,7 @@ namespace {
 using Type = dnnl::memory::data_type;
 using Layout = dnnl::memory::format_tag;
 
-constexpr int64_t kTileRows = 192;
+constexpr int64_t kTileRows = 288;
 constexpr int64_t kTileColumns = 128;
 // Rows are padded to a multiple of this, so that there are few shapes to generate code for.
 constexpr int64_t kRowStep = 12;
@@ -40,7 +40,7 @@ simd::QuantisedRows quantised_at(const Tensor& bytes, const Tensor& scales, int6
 void pack(const Tensor& weight, PackedOperand& packed) {
   const std::scoped_lock lock(packed.mutex);
   if (packed.version == weight._version()) return;
-  const Tensor columns = weight.detach().t().contiguous();
+  const Tensor columns = weight.detach().t();
   const int64_t count = columns.size(0);
   const dnnl::memory::dims shape = {rounded_up(columns.size(1), simd::kRotatedBlock), kTileColumns};
   const auto layout = tile_plan(kTileRows, {shape, Type::s8, Layout::any}).weights_desc();
@@ -48,7 +48,8 @@ void pack(const Tensor& weight, PackedOperand& packed) {
   packed.scales = at::zeros({2, rounded_up(count, kTileColumns)}, at::kFloat);
   parallel_for(count, kTileColumns, [&](int64_t begin, int64_t end) {
     const Tensor bytes = at::zeros({kTileColumns, shape.front()}, at::kByte);
-    simd::quantise(rows_of(columns).at(begin), end - begin, columns.size(1), true,
+    const Tensor own = columns.slice(0, begin, end).contiguous();
+    simd::quantise(rows_of(own), end - begin, columns.size(1), true,
                    quantised_at(bytes, packed.scales, begin));
     dnnl::memory plain({shape, Type::s8, Layout::ba}, engine(), bytes.data_ptr());
     dnnl::memory& block = packed.blocks[begin / kTileColumns];
@@ -95,6 +96,7 @@ class TileProduct {
 void int8_product(const Tensor& left, const Tensor& right, PackedOperand& packed,
                   const Epilogue& epilogue, const Tensor& result) {
   pack(right, packed);
+  const Tensor bias = epilogue.bias.defined() ? epilogue.bias : at::zeros({right.size(1)}, at::kFloat);
   const int64_t depth = rounded_up(left.size(1), simd::kRotatedBlock);
   const int64_t tiles = std::max<int64_t>(block_count(left.size(0), kTileRows), 1);
   const int64_t grain =
@@ -113,10 +115,9 @@ void int8_product(const Tensor& left, const Tensor& right, PackedOperand& packed
           {sums.const_data_ptr<int32_t>(), kTileColumns, end - begin,
            std::min(kTileColumns, right.size(1) - first), activations,
            quantised_at({}, packed.scales, first),
-           epilogue.bias.defined() ? epilogue.bias.const_data_ptr<float>() + first : nullptr,
-           epilogue.residual.defined() ? rows_of(epilogue.residual).at(begin, first)
-                                       : simd::RowsView(),
-           epilogue.activation == Activation::kRelu, epilogue.activation == Activation::kGelu},
+bias.const_data_ptr<float>() + first,
+ epilogue.residual.defined() ? rows_of(epilogue.residual).at(begin, first).data : nullptr,
+epilogue.activation == Activation::kRelu, epilogue.activation == Activation::kGelu},
           rows_of(result).at(begin, first));
     }
   });

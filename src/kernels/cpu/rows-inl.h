@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <type_traits>
 
 #include "kernels/cpu/simd.h"
 
@@ -19,7 +20,6 @@ namespace tissueformer::kernels::simd::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::CappedTag<float, 16>;
-using Halves = hn::Rebind<hwy::bfloat16_t, Floats>;
 using Vector = hn::Vec<Floats>;
 
 constexpr int64_t kLanes = hn::MaxLanes(Floats());
@@ -36,29 +36,54 @@ inline float* scratch(int64_t size) {
   return memory.data();
 }
 
-/// The values from `first` on, in a row of `count`. Those past its end are zero.
-HWY_INLINE Vector load_vector(RowsView row, int64_t first, int64_t count) {
-  const Floats d;
-  const auto load = [&](auto tag) HWY_ATTR {
-    const auto* from = static_cast<const hn::TFromD<decltype(tag)>*>(row.data) + first;
-    return HWY_LIKELY(first + kLanes <= count)
-               ? hn::LoadU(tag, from)
-               : hn::LoadN(tag, from, std::max<int64_t>(count - first, 0));
-  };
-  return row.is_bf16 ? hn::PromoteTo(d, load(Halves())) : load(d);
+/// Stands for a vector's count of values when it is full, as all but a row's last are.
+struct Whole {};
+
+/// Calls work(first, count) for each vector of a row.
+HWY_INLINE void each_vector(int64_t width, const auto& work) {
+  int64_t first = 0;
+  HWY_UNROLL(2)
+  for (; first + kLanes <= width; first += kLanes) work(first, Whole());
+  if (first < width) work(first, width - first);
 }
 
-HWY_INLINE Vector load_vector(const float* row, int64_t first, int64_t count) {
-  return load_vector(RowsView{const_cast<float*>(row)}, first, count);
+/// Calls `work` with a pointer of the rows' own type, so that its loops need not ask.
+HWY_INLINE void typed(RowsView rows, const auto& work) {
+  rows.is_bf16 ? work(static_cast<hwy::bfloat16_t*>(rows.data))
+               : work(static_cast<float*>(rows.data));
 }
 
-HWY_INLINE void store_vector(Vector values, RowsView row, int64_t first, int64_t count) {
-  const auto store = [&](auto tag, auto converted) HWY_ATTR {
-    auto* to = static_cast<hn::TFromD<decltype(tag)>*>(row.data) + first;
-    HWY_LIKELY(first + kLanes <= count)
-    ? hn::StoreU(converted, tag, to) : hn::StoreN(converted, tag, to, count - first);
-  };
-  row.is_bf16 ? store(Halves(), hn::DemoteTo(Halves(), values)) : store(Floats(), values);
+/// Lanes past `count` are zero.
+template <class T, class Count = Whole>
+HWY_INLINE Vector load(const T* from, Count count = {}) {
+  const hn::Rebind<T, Floats> d;
+  hn::Vec<decltype(d)> values;
+  if constexpr (std::is_same_v<Count, Whole>) {
+    values = hn::LoadU(d, from);
+  } else {
+    values = hn::LoadN(d, from, count);
+  }
+  if constexpr (std::is_same_v<T, float>) {
+    return values;
+  } else {
+    return hn::PromoteTo(Floats(), values);
+  }
+}
+
+template <class T, class Count = Whole>
+HWY_INLINE void store(Vector values, T* to, Count count = {}) {
+  const hn::Rebind<T, Floats> d;
+  hn::Vec<decltype(d)> converted;
+  if constexpr (std::is_same_v<T, float>) {
+    converted = values;
+  } else {
+    converted = hn::DemoteTo(d, values);
+  }
+  if constexpr (std::is_same_v<Count, Whole>) {
+    hn::StoreU(converted, d, to);
+  } else {
+    hn::StoreN(converted, d, to, count);
+  }
 }
 
 /// Coefficients come from the constant one upwards.

@@ -83,9 +83,9 @@ struct IntegerProducts {
   int64_t columns;
   QuantisedRows activations;
   QuantisedRows weights;
-  /// Null for none, as is the residual's data.
   const float* bias;
-  RowsView residual;
+  /// Null, or laid out as the output is.
+  const void* residual;
   bool relu;
   bool gelu;
 };

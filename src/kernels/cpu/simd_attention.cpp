@@ -19,7 +19,7 @@ constexpr int64_t kQueryBlock = 64;
 constexpr int64_t kKeyBlock = 64;
 constexpr float kNoScore = -1e30F;
 
-// 2^x for x <= 0, as exact as T needs. Highway's takes half as long again.
+// 2^x for x below 100, as exact as T needs. Highway's takes half as long again.
 template <class T>
 HWY_INLINE Vector power_of_two(Vector x) {
   const Floats d;
@@ -76,13 +76,13 @@ void score(Tile keys, Tile queries, Shape shape, Tile scores) {
   if (shape.rows % 2 == 1) std::fill_n(scores.row(shape.rows), scores.stride, kNoScore);
 }
 
-void store_rows(Tile from, int64_t count, int64_t size, RowsView to,
-                const float* factors = nullptr) {
-  const Floats d;
+template <class T>
+void store_rows(Tile from, int64_t count, int64_t size, RowsView to, const float* factors = nullptr) {
   for (int64_t row = 0; row < count; ++row) {
-    const Vector factor = hn::Set(d, factors != nullptr ? factors[row] : 1);
-    for (int64_t i = 0; i < size; i += kLanes)
-      store_vector(hn::Mul(hn::Load(d, from.row(row) + i), factor), to.at(row), i, size);
+    const Vector factor = hn::Set(Floats(), factors != nullptr ? factors[row] : 1);
+    const float* values = from.row(row);
+    T* stored = static_cast<T*>(to.data) + row * to.stride;
+    each_vector(size, [&](int64_t i, auto n) HWY_ATTR { store(load(values + i) * factor, stored + i, n); });
   }
 }
 
@@ -93,18 +93,22 @@ struct RunningSoftmax {
     sums.fill(0);
   }
 
-  // Turns scores into weights in place. Earlier weights must then be multiplied by `fading`.
+  // Turns scores into weights in place. True if earlier weights must be multiplied by `fading`.
   template <class T>
-  void add(Tile scores, int64_t keys, int64_t queries) {
+  bool add(Tile scores, int64_t keys, int64_t queries) {
     const Floats d;
     const Vector factor = hn::Set(d, scale);
+    bool has_faded = false;
     for (int64_t q = 0; q < padded(queries); q += kLanes) {
       const auto at = [&](int64_t key) HWY_ATTR { return hn::Load(d, scores.row(key) + q); };
       Vector largest = at(0);
       for (int64_t k = 0; k < keys; k += 2) largest = hn::Max(largest, hn::Max(at(k), at(k + 1)));
       const Vector before = hn::LoadU(d, &peaks[q]);
-      const Vector peak = hn::Max(before, hn::Mul(largest, factor));
-      const Vector faded = power_of_two<float>(hn::Sub(before, peak));
+      // Weights may exceed one, so a peak need move only when it is far surpassed.
+      const auto moves = largest * factor > before + hn::Set(d, 8.F);
+      has_faded |= !hn::AllFalse(d, moves);
+      const Vector peak = hn::IfThenElse(moves, largest * factor, before);
+      const Vector faded = hn::IfThenElse(moves, power_of_two<float>(before - peak), hn::Set(d, 1.F));
       Vector sum = hn::Mul(hn::LoadU(d, &sums[q]), faded);
       for (int64_t k = 0; k < keys; k += 2) {
         const Vector even = power_of_two<T>(hn::MulSub(at(k), factor, peak));
@@ -116,6 +120,7 @@ struct RunningSoftmax {
       hn::StoreU(sum, d, &sums[q]);
       hn::StoreU(faded, d, &fading[q]);
     }
+    return has_faded;
   }
 
   float scale;
@@ -144,9 +149,8 @@ void forward(const Head& head, const Attended& result) {
     for (int64_t key = 0; key < head.key_count; key += kKeyBlock) {
       const int64_t taken = std::min(kKeyBlock, head.key_count - key);
       score<T>(keys.rows.from(key), transposed, {taken, words<T>(head.size), count}, scores);
-      softmax.add<T>(scores, taken, count);
-      if (key > 0)
-        store_rows(mixed, count, head.size, {mixed.data, mixed.stride}, softmax.fading.data());
+      if (softmax.add<T>(scores, taken, count) && key > 0)
+        store_rows<float>(mixed, count, head.size, {mixed.data, mixed.stride}, softmax.fading.data());
       multiply<T>(Left::by_columns(scores), value_columns.from(words<T>(key)),
                   {count, words<T>(taken), head.size}, key > 0, mixed);
     }
@@ -154,11 +158,12 @@ void forward(const Head& head, const Attended& result) {
       result.log_sums[first + q] = softmax.peaks[q] + std::log2(softmax.sums[q]);
       softmax.sums[q] = 1 / softmax.sums[q];
     }
-    store_rows(mixed, count, head.size, result.output.at(first), softmax.sums.data());
+    store_rows<T>(mixed, count, head.size, result.output.at(first), softmax.sums.data());
   }
 }
 
 // What the gradient of a block of queries' softmax needs.
+template <class T>
 struct SoftmaxGradient {
   SoftmaxGradient(const Head& head, const Attended& result, RowsView d_output, int64_t first,
                   int64_t count)
@@ -166,17 +171,15 @@ struct SoftmaxGradient {
     const Floats d;
     std::copy_n(result.log_sums + first, count, log_sums.begin());
     for (int64_t q = 0; q < count; ++q) {
+      const auto* output = static_cast<const T*>(result.output.at(first + q).data);
+      const auto* gradient = static_cast<const T*>(d_output.at(first + q).data);
       Vector sum = hn::Zero(d);
-      for (int64_t i = 0; i < head.size; i += kLanes) {
-        sum = hn::MulAdd(load_vector(result.output.at(first + q), i, head.size),
-                         load_vector(d_output.at(first + q), i, head.size), sum);
-      }
+      each_vector(head.size, [&](int64_t i, auto n) HWY_ATTR { sum += load(output + i, n) * load(gradient + i, n); });
       means[q] = hn::ReduceSum(d, sum);
     }
   }
 
   // In place, scores become weights by rows, and the weights' gradients the scores' by columns.
-  template <class T>
   void apply(Tile scores, Tile d_weights, int64_t keys, Tile d_score_rows) const {
     const Floats d;
     const Vector factor = hn::Set(d, scale * std::numbers::log2e_v<float>);
@@ -188,8 +191,8 @@ struct SoftmaxGradient {
             power_of_two<T>(hn::MulSub(hn::Load(d, scores.row(k) + q), factor, log_sum));
         const Vector d_score =
             weight * hn::MulSub(hn::Load(d, d_weights.row(k) + q), hn::Set(d, scale), mean);
-        store_by_rows<T>(weight, scores, k, q);
-        store_by_rows<T>(d_score, d_score_rows, k, q);
+        store(weight, reinterpret_cast<T*>(scores.row(k)) + q);
+        store(d_score, reinterpret_cast<T*>(d_score_rows.row(k)) + q);
         return d_score;
       };
       for (int64_t k = 0; k < keys; k += 2) {
@@ -232,24 +235,24 @@ void backward(const Head& head, const Attended& result, RowsView output_gradient
     const Tile d_output_transposed = d_output.transposed(count);
     const Tile query_columns = queries.columns(count);
     const Tile d_output_columns = d_output.columns(count);
-    const SoftmaxGradient softmax(head, result, output_gradient, first, count);
+    const SoftmaxGradient<T> softmax(head, result, output_gradient, first, count);
     for (int64_t key = 0; key < head.key_count; key += kKeyBlock) {
       const int64_t taken = std::min(kKeyBlock, head.key_count - key);
       const Shape of_scores{taken, words<T>(head.size), count};
       score<T>(keys.rows.from(key), queries_transposed, of_scores, weights);
       multiply<T>(Left::by_rows(values.rows.from(key)), d_output_transposed, of_scores, false,
                   d_scores);
-      softmax.apply<T>(weights, d_scores, taken, d_score_rows);
+      softmax.apply(weights, d_scores, taken, d_score_rows);
       multiply<T>(Left::by_columns(d_scores), key_columns.from(words<T>(key)),
                   {count, words<T>(taken), head.size}, key > 0, d_queries);
       const Shape of_keys{taken, words<T>(count), head.size};
       multiply<T>(Left::by_rows(d_score_rows), query_columns, of_keys, first > 0, d_keys.from(key));
       multiply<T>(Left::by_rows(weights), d_output_columns, of_keys, first > 0, d_values.from(key));
     }
-    store_rows(d_queries, count, head.size, gradients.queries.at(first));
+    store_rows<T>(d_queries, count, head.size, gradients.queries.at(first));
   }
-  store_rows(d_keys, head.key_count, head.size, gradients.keys);
-  store_rows(d_values, head.key_count, head.size, gradients.values);
+  store_rows<T>(d_keys, head.key_count, head.size, gradients.keys);
+  store_rows<T>(d_values, head.key_count, head.size, gradients.values);
 }
 
 void attend_head(const Head& head, const Attended& result) {

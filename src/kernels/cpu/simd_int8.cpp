@@ -43,22 +43,30 @@ struct Range {
   float highest;
 };
 
-HWY_INLINE Range rotate_row(RowsView row, int64_t width, float* HWY_RESTRICT rotated) {
+// `rotated` has room for whole blocks.
+HWY_INLINE Range rotate_row(const auto* row, int64_t width, float* rotated) {
   const Floats d;
   Vector lowest = hn::Zero(d);
   Vector highest = lowest;
-  for (int64_t first = 0; first < width; first += kRotatedBlock) {
+  const auto rotate_block = [&](const auto* from, float* to) HWY_ATTR {
     Block block;
     HWY_UNROLL(16)
-    for (int64_t i = 0; i < kBlockVectors; ++i)
-      block[i] = load_vector(row, first + i * kLanes, width);
+    for (int64_t i = 0; i < kBlockVectors; ++i) block[i] = load(from + i * kLanes);
     rotate(block);
     HWY_UNROLL(16)
     for (int64_t i = 0; i < kBlockVectors; ++i) {
       lowest = hn::Min(lowest, block[i]);
       highest = hn::Max(highest, block[i]);
-      hn::Store(block[i], d, rotated + first + i * kLanes);
+      store(block[i], to + i * kLanes);
     }
+  };
+  int64_t first = 0;
+  for (; first + kRotatedBlock <= width; first += kRotatedBlock)
+    rotate_block(row + first, rotated + first);
+  if (first < width) {
+    for (int64_t i = first; i < first + kRotatedBlock; i += kLanes)
+      store(load(row + i, std::max<int64_t>(width - i, 0)), rotated + i);
+    rotate_block(rotated + first, rotated + first);
   }
   return {hn::ReduceMin(d, lowest), hn::ReduceMax(d, highest)};
 }
@@ -69,13 +77,16 @@ void quantise_rows(RowsView rows, int64_t count, int64_t width, bool are_weights
   const hn::Rebind<uint8_t, Floats> bytes;
   float* rotated = scratch(into.stride);
   for (int64_t row = 0; row < count; ++row) {
-    const auto [lowest, highest] = rotate_row(rows.at(row), width, rotated);
+    Range range{};
+    typed(rows.at(row), [&](const auto* values) HWY_ATTR { range = rotate_row(values, width, rotated); });
+    const auto [lowest, highest] = range;
     const float offset = are_weights ? 0 : lowest;
     const float step = are_weights ? std::max(highest, -lowest) / 127 : (highest - lowest) / 255;
     const Vector per_step = hn::Set(d, step > 1e-30F ? 1 / step : 0);
     const Vector start = hn::Set(d, offset) * per_step;
     uint8_t* to = into.bytes + row * into.stride;
     auto sums = hn::Zero(Integers());
+    HWY_UNROLL(4)
     for (int64_t i = 0; i < into.stride; i += kLanes) {
       const auto steps =
           hn::NearestIntInRange(Integers(), hn::MulSub(hn::Load(d, rotated + i), per_step, start));
@@ -101,25 +112,39 @@ HWY_INLINE Vector gelu(Vector x) {
   return x * hn::MulAdd(near, slope, hn::Set(d, 0.5F));
 }
 
-void dequantise_rows(IntegerProducts products, RowsView output) {
+// `finish(y, place, count)` gives what is stored at that place of the output.
+HWY_INLINE void dequantise_then(const IntegerProducts& products, auto* output, int64_t stride,
+                                const auto& finish) {
   const Floats d;
-  const int64_t width = products.columns;
+  const float* weight_steps = products.weights.steps;
+  const float* weight_sums = products.weights.offsets;
+  const float* bias = products.bias;
   for (int64_t row = 0; row < products.rows; ++row) {
     const Vector step = hn::Set(d, products.activations.steps[row]);
     const Vector offset = hn::Set(d, products.activations.offsets[row]);
     const int32_t* sums = products.sums + row * products.stride;
-    const RowsView to = output.at(row);
-    for (int64_t i = 0; i < width; i += kLanes) {
-      Vector y = products.bias != nullptr ? load_vector(products.bias, i, width) : hn::Zero(d);
-      y = hn::MulAdd(offset, hn::LoadU(d, products.weights.offsets + i), y);
-      y = hn::MulAdd(hn::ConvertTo(d, hn::LoadU(Integers(), sums + i)),
-                     step * hn::LoadU(d, products.weights.steps + i), y);
-      if (products.relu) y = hn::ZeroIfNegative(y);
-      if (products.gelu) y = gelu(y);
-      if (products.residual.data != nullptr) y += load_vector(products.residual.at(row), i, width);
-      store_vector(y, to, i, width);
-    }
+    each_vector(products.columns, [&](int64_t i, auto n) HWY_ATTR {
+      const Vector y = hn::MulAdd(hn::ConvertTo(d, hn::LoadU(Integers(), sums + i)),
+                                  step * load(weight_steps + i),
+                                  hn::MulAdd(offset, load(weight_sums + i), load(bias + i, n)));
+      store(finish(y, row * stride + i, n), output + row * stride + i, n);
+    });
   }
+}
+
+void dequantise_rows(const IntegerProducts& products, RowsView output) {
+  typed(output, [&]<class T>(T* to) HWY_ATTR {
+    const auto then = [&](const auto& finish) HWY_ATTR { dequantise_then(products, to, output.stride, finish); };
+    if (const auto* residual = static_cast<const T*>(products.residual)) {
+      then([=](Vector y, int64_t place, auto n) HWY_ATTR { return y + load(residual + place, n); });
+    } else if (products.gelu) {
+      then([](Vector y, auto...) HWY_ATTR { return gelu(y); });
+    } else if (products.relu) {
+      then([](Vector y, auto...) HWY_ATTR { return hn::ZeroIfNegative(y); });
+    } else {
+      then([](Vector y, auto...) HWY_ATTR { return y; });
+    }
+  });
 }
 
 }  // namespace

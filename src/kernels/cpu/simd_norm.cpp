@@ -15,82 +15,84 @@ HWY_INLINE Vector mean_of(Vector sums, int64_t count) {
 }
 
 // Leaves the row centred in `x`, and returns the inverse of its standard deviation.
-HWY_INLINE Vector centre(RowsView row, int64_t width, float epsilon, float* HWY_RESTRICT x) {
+HWY_INLINE Vector centre(const auto* row, int64_t width, float epsilon, float* HWY_RESTRICT x) {
   const Floats d;
   Vector sums = hn::Zero(d);
-  for (int64_t i = 0; i < width; i += kLanes) sums += load_vector(row, i, width);
+  each_vector(width, [&](int64_t i, auto n) HWY_ATTR { sums += load(row + i, n); });
   const Vector mean = mean_of(sums, width);
   Vector squares = hn::Zero(d);
-  for (int64_t i = 0; i < width; i += kLanes) {
-    Vector centred = load_vector(row, i, width) - mean;
-    if (i + kLanes > width) centred = hn::IfThenElseZero(hn::FirstN(d, width - i), centred);
-    hn::Store(centred, d, x + i);
+  each_vector(width, [&](int64_t i, auto n) HWY_ATTR {
+    Vector centred = load(row + i, n) - mean;
+    if constexpr (!std::is_same_v<decltype(n), Whole>)
+      centred = hn::IfThenElseZero(hn::FirstN(d, n), centred);
+    store(centred, x + i);
     squares += centred * centred;
-  }
+  });
   return hn::Set(d, 1.F) / hn::Sqrt(mean_of(squares, width) + hn::Set(d, epsilon));
 }
 
 void normalise_rows(NormRows rows, const float* bias, RowsView output) {
-  const int64_t width = rows.width;
-  float* x = scratch(padded(width));
-  for (int64_t row = 0; row < rows.count; ++row) {
-    const Vector scale = centre(rows.input.at(row), width, rows.epsilon, x);
-    const RowsView to = output.at(row);
-    for (int64_t i = 0; i < width; i += kLanes) {
-      store_vector(hn::MulAdd(hn::Load(Floats(), x + i) * scale, load_vector(rows.gain, i, width),
-                              load_vector(bias, i, width)),
-                   to, i, width);
+  float* x = scratch(padded(rows.width));
+  typed(output, [=]<class T>(T* to) HWY_ATTR {
+    const T* from = static_cast<const T*>(rows.input.data);
+    for (int64_t row = 0; row < rows.count; ++row, from += rows.input.stride, to += output.stride) {
+      const Vector scale = centre(from, rows.width, rows.epsilon, x);
+      each_vector(rows.width, [&, gain = rows.gain, x, bias](int64_t i, auto n) HWY_ATTR {
+        store(load(x + i) * scale * load(gain + i, n) + load(bias + i, n), to + i, n);
+      });
     }
-  }
+  });
 }
 
-HWY_INLINE void add_to(float* sums, Vector values, int64_t first, int64_t count) {
-  store_vector(load_vector(sums, first, count) + values, {sums}, first, count);
+HWY_INLINE void add_to(float* sums, Vector values, auto count) {
+  store(load(sums, count) + values, sums, count);
 }
 
 void normalise_rows_backward(NormRows rows, RowsView output_gradient, RowsView input_gradient,
                              float* gain_gradient, float* bias_gradient) {
-  const Floats d;
   const int64_t width = rows.width;
   float* x = scratch(2 * padded(width));
   float* d_normalised = x + padded(width);
   for (int64_t row = 0; row < rows.count; ++row) {
-    const Vector scale = centre(rows.input.at(row), width, rows.epsilon, x);
-    const RowsView from = output_gradient.at(row);
-    Vector sums = hn::Zero(d);
-    Vector products = sums;
-    for (int64_t i = 0; i < width; i += kLanes) {
-      const Vector normalised = hn::Load(d, x + i) * scale;
-      const Vector dy = load_vector(from, i, width);
-      add_to(gain_gradient, dy * normalised, i, width);
-      add_to(bias_gradient, dy, i, width);
-      const Vector gained = dy * load_vector(rows.gain, i, width);
-      hn::Store(gained, d, d_normalised + i);
-      sums += gained;
-      products += gained * normalised;
-    }
-    const Vector mean = mean_of(sums, width);
-    const Vector along_x = mean_of(products, width) * scale;
-    const RowsView to = input_gradient.at(row);
-    for (int64_t i = 0; i < width; i += kLanes) {
-      store_vector((hn::Load(d, d_normalised + i) - mean - hn::Load(d, x + i) * along_x) * scale,
-                   to, i, width);
-    }
+    typed(input_gradient.at(row), [=]<class T>(T* to) HWY_ATTR {
+      const auto* from = static_cast<const T*>(output_gradient.at(row).data);
+      const Vector scale = centre(static_cast<const T*>(rows.input.at(row).data), width, rows.epsilon, x);
+      Vector sums = hn::Zero(Floats());
+      Vector products = sums;
+      each_vector(width, [&](int64_t i, auto n) HWY_ATTR {
+        const Vector normalised = load(x + i) * scale;
+        const Vector dy = load(from + i, n);
+        add_to(gain_gradient + i, dy * normalised, n);
+        add_to(bias_gradient + i, dy, n);
+        const Vector gained = dy * load(rows.gain + i, n);
+        store(gained, d_normalised + i);
+        sums += gained;
+        products += gained * normalised;
+      });
+      const Vector mean = mean_of(sums, width);
+      const Vector along_x = mean_of(products, width) * scale;
+      each_vector(width, [&](int64_t i, auto n) HWY_ATTR {
+        store((load(d_normalised + i) - mean - load(x + i) * along_x) * scale, to + i, n);
+      });
+    });
   }
 }
 
 void add_block_of_rows(RowsView rows, int64_t count, int64_t width, RowsView passed, RowsView kept,
                        float* sums) {
   for (int64_t row = 0; row < count; ++row) {
-    for (int64_t i = 0; i < width; i += kLanes) {
-      Vector values = load_vector(rows.at(row), i, width);
-      if (passed.data != nullptr) {
-        values =
-            hn::IfThenElseZero(load_vector(passed.at(row), i, width) > hn::Zero(Floats()), values);
-        store_vector(values, kept.at(row), i, width);
-      }
-      add_to(sums, values, i, width);
-    }
+    typed(kept.at(row), [=]<class T>(T* to) HWY_ATTR {
+      const auto* from = static_cast<const T*>(rows.at(row).data);
+      const auto* gate = static_cast<const T*>(passed.at(row).data);
+      each_vector(width, [=](int64_t i, auto n) HWY_ATTR {
+        Vector values = load(from + i, n);
+        if (gate != nullptr) {
+          values = hn::IfThenElseZero(load(gate + i, n) > hn::Zero(Floats()), values);
+          store(values, to + i, n);
+        }
+        add_to(sums + i, values, n);
+      });
+    });
   }
 }
 

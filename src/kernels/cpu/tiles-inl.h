@@ -53,14 +53,13 @@ template <class T>
 void copy_rows(RowsView from, int64_t rows, int64_t columns, Tile to) {
   const Shorts d;
   const int64_t count = columns * 2 / kTerms<T>;
-  for (int64_t r = 0; r < rows; ++r) {
-    const auto* row = static_cast<const uint16_t*>(from.at(r).data);
-    for (int64_t i = 0; i < 2 * to.stride; i += 2 * kLanes) {
-      const auto part = i + 2 * kLanes <= count
-                            ? hn::LoadU(d, row + i)
-                            : hn::LoadN(d, row + i, std::max<int64_t>(count - i, 0));
-      hn::Store(hn::BitCast(Floats(), part), Floats(), to.row(r) + i / 2);
-    }
+  const int64_t whole = count / (2 * kLanes) * 2 * kLanes;
+  const auto* row = static_cast<const uint16_t*>(from.data);
+  for (int64_t r = 0; r < rows; ++r, row += from.stride * 2 / kTerms<T>) {
+    auto* copy = reinterpret_cast<uint16_t*>(to.row(r));
+    for (int64_t i = 0; i < whole; i += 2 * kLanes) hn::Store(hn::LoadU(d, row + i), d, copy + i);
+    for (int64_t i = whole; i < 2 * to.stride; i += 2 * kLanes)
+      hn::Store(hn::LoadN(d, row + i, std::max<int64_t>(count - i, 0)), d, copy + i);
   }
   std::fill(to.row(rows), to.row(padded(rows)), 0.F);
 }
@@ -121,12 +120,6 @@ HWY_INLINE void store_by_columns(Vector even, Vector odd, Tile to, int64_t row, 
     hn::Store(hn::BitCast(d, hn::InterleaveOdd(Shorts(), rounded(even), rounded(odd))), d,
               to.row(row / 2) + column);
   }
-}
-
-/// Stores part of a row as terms that run along it.
-template <class T>
-HWY_INLINE void store_by_rows(Vector values, Tile to, int64_t row, int64_t column) {
-  store_vector(values, {to.row(row), 0, kTerms<T> == 2}, column, column + kLanes);
 }
 
 /// A left operand. Its words are read one at a time, so either direction is as quick.
