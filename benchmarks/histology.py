@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import anndata
-import numpy as np
 import pandas as pd
 import tissueformer
-from measure import PROGRAM, Timer, cli, shared_data
+from measure import PROGRAM, cli, shared_data
 from PIL import Image
 
 COHORTS = ["her2st", "mob_stahl2016"]

@@ -4,10 +4,6 @@ import json
 import shutil
 from pathlib import Path
 
-import anndata
-import numpy as np
-import pandas as pd
-import scipy.sparse
 from measure import cli, shared_data, simulated
 
 

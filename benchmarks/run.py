@@ -1,7 +1,5 @@
 """Measures the figures of docs/performance.md: run.py [NAME...], or all of them."""
 
-import json
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -11,8 +9,9 @@ import anndata
 import numpy as np
 import pandas as pd
 import tissueformer
+from beyond import areas, domains, few_labels, novelty, robustness
 from experiments import cohorts, findings, forests, smoothing
-from measure import Timer, cli, sections, shared_data, simulated
+from measure import Timer, cli, sections, simulated
 from networks import long_cells, padded, paper, vits
 from precision import precision, tiles
 from pretraining import corpus
@@ -136,6 +135,11 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     accuracy,
     cropping,
     platforms,
+    domains,
+    areas,
+    robustness,
+    novelty,
+    few_labels,
     small,
     large,
     streaming,

@@ -26,10 +26,12 @@ target_link_libraries(dependencies INTERFACE
 
 # What the CLI needs before it loads the library.
 set(option_sources
-  commands/options.cpp runtime/files.cpp runtime/options.cpp runtime/text.cpp)
+  commands/options.cpp commands/option_parts.cpp commands/cell_command_options.cpp
+  commands/spot_command_options.cpp runtime/files.cpp runtime/options.cpp runtime/text.cpp)
 add_library(options OBJECT ${option_sources})
 target_include_directories(options SYSTEM PRIVATE ${TOML_INCLUDE})
 target_link_libraries(options PUBLIC settings)
+set_target_properties(options PROPERTIES UNITY_BUILD ON)
 
 function(embed variable folder)
   list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/)

@@ -86,7 +86,7 @@ def _result(command: str, data: dict[str, Any], columns: dict[str, Column], outp
             return data
         case "simulate":
             return [Path(file) for file in data["files"]]
-        case "train" | "pretrain" | "histology train":
+        case "train" | "discover" | "pretrain" | "histology train":
             return Model(data["output"])
         case "convert" | "map":
             return Path(output)
@@ -125,9 +125,11 @@ def _call(command: str, options: dict[str, Any]) -> Any:
         cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
         objects = _lend_objects(command, options, scratch)
         output = options.get("output")
-        is_temporary = output is None and command in _signatures.TEMPORARY_OUTPUT
+        folder = "model" if command == "discover" else "output"
+        is_optional = command in ("discover", *_signatures.TEMPORARY_OUTPUT)
+        is_temporary = is_optional and output is None and options.get(folder) is None
         if is_temporary:
-            options["output"] = scratch / command
+            options[folder] = scratch / command
         spool = scratch if str(output).lower().endswith(".h5ad") else None
         inputs = [
             _library_input(item, "adata" if len(items) == 1 else f"adata{number}", spool)

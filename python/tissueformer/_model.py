@@ -13,7 +13,7 @@ class Model(os.PathLike[str]):
     Parameters
     ----------
     path
-        A folder that ``train`` or ``pretrain`` wrote.
+        A folder that ``train``, ``discover`` or ``pretrain`` wrote.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:

@@ -23,6 +23,12 @@ RESULTS = {
         "AnnData objects.",
     ),
     "evaluate": ("DataFrame", "The rows of ``metrics.csv``. Without ``output`` no file is kept."),
+    "discover": (
+        "Model",
+        "The model. Without ``output``, the domains are added to the AnnData objects, and without "
+        "``model`` too its folder is temporary.",
+    ),
+    "explain": ("DataFrame", "The rows of ``genes.csv``. Without ``output`` no file is kept."),
     "map": ("Path", "The file."),
     "profile": ("DataFrame", "The rows of ``profile.csv``. Without ``output`` no file is kept."),
     "pretrain": ("Model", "The model. Without ``output`` its folder is temporary."),
@@ -49,6 +55,7 @@ RESULTS = {
 TEMPORARY_OUTPUT = (
     "train",
     "evaluate",
+    "explain",
     "profile",
     "pretrain",
     "compare",

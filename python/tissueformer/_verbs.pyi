@@ -75,7 +75,7 @@ def inspect(
     subset
         Use only cells with these values. May be repeated.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config
@@ -127,7 +127,7 @@ def convert(
     coords
         Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0].
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config
@@ -162,7 +162,7 @@ def simulate(
     seed
         The seed of all random draws.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config
@@ -184,6 +184,7 @@ def train(
     preset: Literal["default", "paper"] = "default",
     steps: int | None = None,
     batch_cells: int = 4096,
+    tile_groups: int = 1,
     learning_rate: float | None = None,
     validation: float = 0.1,
     balance: bool = False,
@@ -215,7 +216,7 @@ def train(
     donor: str | None = None,
     subset: str | Sequence[str] | None = None,
     device: str = "auto",
-    precision: Literal["auto", "bf16", "fp32"] = "auto",
+    precision: Literal["auto", "int8", "bf16", "fp32"] = "auto",
     seed: int = 0,
     threads: int | None = None,
     quiet: bool = False,
@@ -242,6 +243,9 @@ def train(
         Training steps. Default: sized to the data.
     batch_cells
         A step takes this many cells' worth of groups.
+    tile_groups
+        The paper preset draws this many overlapping groups at a time, which share their cells'
+        encodings.
     learning_rate
         The peak learning rate. Default: the preset's.
     validation
@@ -311,11 +315,11 @@ def train(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers; auto takes bf16 where the hardware has it.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
     seed
         The seed of all random draws.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config
@@ -350,7 +354,7 @@ def predict(
     donor: str | None = None,
     subset: str | Sequence[str] | None = None,
     device: str = "auto",
-    precision: Literal["auto", "bf16", "fp32"] = "auto",
+    precision: Literal["auto", "int8", "bf16", "fp32"] = "auto",
     seed: int = 0,
     threads: int | None = None,
     quiet: bool = False,
@@ -361,7 +365,7 @@ def predict(
     Parameters
     ----------
     model
-        A folder that train wrote.
+        A folder that train or discover wrote.
     data
         AnnData objects or paths: one, or a list.
     output
@@ -407,11 +411,11 @@ def predict(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers; auto takes bf16 where the hardware has it.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
     seed
         The seed of all random draws.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config
@@ -442,6 +446,7 @@ def evaluate(
     preset: Literal["default", "paper"] = "default",
     steps: int | None = None,
     batch_cells: int = 4096,
+    tile_groups: int = 1,
     learning_rate: float | None = None,
     validation: float = 0.1,
     balance: bool = False,
@@ -473,7 +478,7 @@ def evaluate(
     donor: str | None = None,
     subset: str | Sequence[str] | None = None,
     device: str = "auto",
-    precision: Literal["auto", "bf16", "fp32"] = "auto",
+    precision: Literal["auto", "int8", "bf16", "fp32"] = "auto",
     seed: int = 0,
     threads: int | None = None,
     quiet: bool = False,
@@ -518,6 +523,9 @@ def evaluate(
         Training steps. Default: sized to the data.
     batch_cells
         A step takes this many cells' worth of groups.
+    tile_groups
+        The paper preset draws this many overlapping groups at a time, which share their cells'
+        encodings.
     learning_rate
         The peak learning rate. Default: the preset's.
     validation
@@ -587,11 +595,11 @@ def evaluate(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers; auto takes bf16 where the hardware has it.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
     seed
         The seed of all random draws.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config
@@ -601,6 +609,209 @@ def evaluate(
     -------
     DataFrame
         The rows of ``metrics.csv``. Without ``output`` no file is kept.
+    """
+
+def discover(
+    data: Input | Sequence[Input],
+    *,
+    output: StrPath | None = None,
+    domains: int | None = None,
+    model: StrPath | None = None,
+    group_size: int = 32,
+    batch: str | None = None,
+    reference: str | None = None,
+    report: bool | StrPath | None = None,
+    layer: str = "X",
+    value_scale: Literal[
+        "auto", "counts", "linear", "log", "log2", "log10", "sqrt", "scaled"
+    ] = "auto",
+    exclude_genes: str | Sequence[str] | None = None,
+    gene_map: StrPath | None = None,
+    obs: StrPath | Sequence[StrPath] | None = None,
+    regions: StrPath | Sequence[StrPath] | None = None,
+    um_per_px: float | None = None,
+    bin_um: float | None = None,
+    rows: Literal["auto", "cells", "genes"] = "auto",
+    coords: str = "spatial",
+    section: str | None = None,
+    donor: str | None = None,
+    subset: str | Sequence[str] | None = None,
+    device: str = "auto",
+    precision: Literal["auto", "int8", "bf16", "fp32"] = "auto",
+    seed: int = 0,
+    threads: int | None = None,
+    quiet: bool = False,
+    config: StrPath | None = None,
+) -> Model:
+    """Find the domains that sections share, without labels.
+
+    Parameters
+    ----------
+    data
+        AnnData objects or paths: one, or a list.
+    output
+        The .h5ad or .csv file to write.
+    domains
+        How many to find. Default: the most that are found stably.
+    model
+        The model folder to write. Default: beside the output, ending in .model.
+    group_size
+        Cells in a group, which sets the scale of the domains.
+    batch
+        Genes are centred within its values. Use none if sections cover different regions.
+        Default: the section.
+    reference
+        Known regions to score the domains against, beside the BANKSY recipe. They steer
+        nothing.
+    report
+        Also write an HTML report. Without a name, it goes beside the output.
+    layer
+        The matrix: X, raw or a layer.
+    value_scale
+        What was done to the values. Logs are of 1 + x; scaled values are used as they are.
+    exclude_genes
+        Genes to leave out, separated by commas.
+    gene_map
+        A table of two columns that renames genes, such as to their orthologues.
+    obs
+        A table whose columns are joined to the cells by id. Give it once, or once for each
+        input.
+    regions
+        GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
+        for each input.
+    um_per_px
+        The size of a pixel in microns: of an H&E image, of GeoJSON polygons when positions are
+        in microns, or of the positions themselves for --bin-um.
+    bin_um
+        The width of bins in microns: which of Visium HD's to read (default: 8) and, when
+        scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
+        0 pools none).
+    rows
+        What the rows of a count table are.
+    coords
+        Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0].
+    section
+        Neighbours never cross its values; none pools each input, donor by donor. Default: the
+        first column named for a library, section, slice, slide, core or sample.
+    donor
+        No split divides its values while there are enough of them; none ignores donors.
+        Default: the first column named for a donor, patient, animal, mouse or brain.
+    subset
+        Use only cells with these values. May be repeated.
+    device
+        cpu, cuda or cuda:N; auto takes the GPU if there is one.
+    precision
+        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
+    seed
+        The seed of all random draws.
+    threads
+        Threads to use. Default: the cores, within any quota, shared among ranks.
+    quiet
+        Print only warnings and errors.
+    config
+        A TOML file of options. Options given directly override it.
+
+    Returns
+    -------
+    Model
+        The model. Without ``output``, the domains are added to the AnnData objects, and without
+        ``model`` too its folder is temporary.
+    """
+
+def explain(
+    model: StrPath,
+    data: Input | Sequence[Input],
+    *,
+    output: StrPath | None = None,
+    cell_type: str | None = None,
+    sample: str | None = None,
+    layer: str = "X",
+    value_scale: Literal[
+        "auto", "counts", "linear", "log", "log2", "log10", "sqrt", "scaled"
+    ] = "auto",
+    exclude_genes: str | Sequence[str] | None = None,
+    gene_map: StrPath | None = None,
+    obs: StrPath | Sequence[StrPath] | None = None,
+    regions: StrPath | Sequence[StrPath] | None = None,
+    um_per_px: float | None = None,
+    bin_um: float | None = None,
+    rows: Literal["auto", "cells", "genes"] = "auto",
+    coords: str = "spatial",
+    section: str | None = None,
+    donor: str | None = None,
+    subset: str | Sequence[str] | None = None,
+    device: str = "auto",
+    precision: Literal["auto", "int8", "bf16", "fp32"] = "auto",
+    seed: int = 0,
+    threads: int | None = None,
+    quiet: bool = False,
+    config: StrPath | None = None,
+) -> DataFrame:
+    """Rank the genes, cell types and cells behind a model's labels.
+
+    Parameters
+    ----------
+    model
+        A folder that train or discover wrote.
+    data
+        AnnData objects or paths: one, or a list.
+    output
+        The folder for the tables and report.html.
+    cell_type
+        Cell types to rank. Default: cell_type, if there is such a column.
+    sample
+        For a model of samples, the column that names them. Default: the one it was trained
+        with.
+    layer
+        The matrix: X, raw or a layer.
+    value_scale
+        What was done to the values. Logs are of 1 + x; scaled values are used as they are.
+    exclude_genes
+        Genes to leave out, separated by commas.
+    gene_map
+        A table of two columns that renames genes, such as to their orthologues.
+    obs
+        A table whose columns are joined to the cells by id. Give it once, or once for each
+        input.
+    regions
+        GeoJSON polygons, as from QuPath, whose classes become the column region. Give it once
+        for each input.
+    um_per_px
+        The size of a pixel in microns: of an H&E image, of GeoJSON polygons when positions are
+        in microns, or of the positions themselves for --bin-um.
+    bin_um
+        The width of bins in microns: which of Visium HD's to read (default: 8) and, when
+        scoring, what to pool spots into (default: enough for 1,000 counts, if they are shallow;
+        0 pools none).
+    rows
+        What the rows of a count table are.
+    coords
+        Positions: an obsm key, or columns as x,y or x,y,z. A column may be of obsm, as KEY[0].
+    section
+        Neighbours never cross its values; none pools each input, donor by donor. Default: the
+        first column named for a library, section, slice, slide, core or sample.
+    donor
+        No split divides its values while there are enough of them; none ignores donors.
+        Default: the first column named for a donor, patient, animal, mouse or brain.
+    subset
+        Use only cells with these values. May be repeated.
+    device
+        cpu, cuda or cuda:N; auto takes the GPU if there is one.
+    precision
+        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
+    seed
+        The seed of all random draws.
+    threads
+        Threads to use. Default: the cores, within any quota, shared among ranks.
+    quiet
+        Print only warnings and errors.
+    config
+        A TOML file of options. Options given directly override it.
+
+    Returns
+    -------
+    DataFrame
+        The rows of ``genes.csv``. Without ``output`` no file is kept.
     """
 
 def map(
@@ -704,7 +915,7 @@ def map(
     subset
         Use only cells with these values. May be repeated.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config
@@ -825,7 +1036,7 @@ def profile(
     subset
         Use only cells with these values. May be repeated.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config
@@ -870,7 +1081,7 @@ def pretrain(
     donor: str | None = None,
     subset: str | Sequence[str] | None = None,
     device: str = "auto",
-    precision: Literal["auto", "bf16", "fp32"] = "auto",
+    precision: Literal["auto", "int8", "bf16", "fp32"] = "auto",
     seed: int = 0,
     threads: int | None = None,
     quiet: bool = False,
@@ -946,11 +1157,11 @@ def pretrain(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers; auto takes bf16 where the hardware has it.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
     seed
         The seed of all random draws.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config
@@ -987,7 +1198,7 @@ def embed(
     donor: str | None = None,
     subset: str | Sequence[str] | None = None,
     device: str = "auto",
-    precision: Literal["auto", "bf16", "fp32"] = "auto",
+    precision: Literal["auto", "int8", "bf16", "fp32"] = "auto",
     seed: int = 0,
     threads: int | None = None,
     quiet: bool = False,
@@ -1048,11 +1259,11 @@ def embed(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers; auto takes bf16 where the hardware has it.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
     seed
         The seed of all random draws.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config
@@ -1170,7 +1381,7 @@ def score(
     subset
         Use only cells with these values. May be repeated.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config
@@ -1287,7 +1498,7 @@ def communicate(
     subset
         Use only cells with these values. May be repeated.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config
@@ -1399,7 +1610,7 @@ def deconvolve(
     subset
         Use only cells with these values. May be repeated.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config
@@ -1505,7 +1716,7 @@ def moran(
     subset
         Use only cells with these values. May be repeated.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config
@@ -1581,7 +1792,7 @@ def compare(
     subset
         Use only cells with these values. May be repeated.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config
@@ -1659,7 +1870,7 @@ def context(
     subset
         Use only cells with these values. May be repeated.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config

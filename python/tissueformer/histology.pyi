@@ -25,7 +25,7 @@ def features(
     stain: Literal["correct", "keep"] | None = None,
     cache: StrPath | None = None,
     device: str = "auto",
-    precision: Literal["auto", "bf16", "fp32"] = "auto",
+    precision: Literal["auto", "int8", "bf16", "fp32"] = "auto",
     seed: int = 0,
     layer: str = "X",
     value_scale: Literal[
@@ -74,7 +74,7 @@ def features(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers; auto takes bf16 where the hardware has it.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
     seed
         The seed of all random draws.
     layer
@@ -111,7 +111,7 @@ def features(
     subset
         Use only cells with these values. May be repeated.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config
@@ -152,7 +152,7 @@ def train(
     stain: Literal["correct", "keep"] | None = None,
     cache: StrPath | None = None,
     device: str = "auto",
-    precision: Literal["auto", "bf16", "fp32"] = "auto",
+    precision: Literal["auto", "int8", "bf16", "fp32"] = "auto",
     seed: int = 0,
     qc: bool = True,
     min_counts: int | None = None,
@@ -242,7 +242,7 @@ def train(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers; auto takes bf16 where the hardware has it.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
     seed
         The seed of all random draws.
     qc
@@ -291,7 +291,7 @@ def train(
     subset
         Use only cells with these values. May be repeated.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config
@@ -318,7 +318,7 @@ def predict(
     stain: Literal["correct", "keep"] | None = None,
     cache: StrPath | None = None,
     device: str = "auto",
-    precision: Literal["auto", "bf16", "fp32"] = "auto",
+    precision: Literal["auto", "int8", "bf16", "fp32"] = "auto",
     seed: int = 0,
     layer: str = "X",
     value_scale: Literal[
@@ -371,7 +371,7 @@ def predict(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers; auto takes bf16 where the hardware has it.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
     seed
         The seed of all random draws.
     layer
@@ -408,7 +408,7 @@ def predict(
     subset
         Use only cells with these values. May be repeated.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config
@@ -455,7 +455,7 @@ def evaluate(
     stain: Literal["correct", "keep"] | None = None,
     cache: StrPath | None = None,
     device: str = "auto",
-    precision: Literal["auto", "bf16", "fp32"] = "auto",
+    precision: Literal["auto", "int8", "bf16", "fp32"] = "auto",
     seed: int = 0,
     qc: bool = True,
     min_counts: int | None = None,
@@ -560,7 +560,7 @@ def evaluate(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers; auto takes bf16 where the hardware has it.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
     seed
         The seed of all random draws.
     qc
@@ -609,7 +609,7 @@ def evaluate(
     subset
         Use only cells with these values. May be repeated.
     threads
-        Threads to use. Default: all cores.
+        Threads to use. Default: the cores, within any quota, shared among ranks.
     quiet
         Print only warnings and errors.
     config

@@ -21,18 +21,10 @@ ColumnRange FeatureLayout::columns(View view) const {
 ExampleMaker::ExampleMaker(const FeatureLayout& layout, const Tissue& tissue)
     : layout_(layout),
       tissue_(tissue),
-      tokens_(value_tokens(layout.statistics, tissue, cell_range(tissue.size()))) {
-  std::vector<int32_t> column_of(layout.statistics.size());
-  for (int64_t gene = 0; gene < layout.statistics.size(); ++gene) {
-    column_of[gene] = static_cast<int32_t>(genes_);
-    genes_ += layout.statistics.selected[gene] != 0 ? 1 : 0;
-  }
-  for (int32_t& gene : tokens_.indices) gene = column_of[gene];
-  Eigen::RowVectorXd sums = Eigen::RowVectorXd::Zero(genes_);
-  for (int64_t cell = 0; cell < tokens_.rows(); ++cell)
-    add_tokens(tokens_, cell, std::span(sums.data(), genes_));
+      scores_(layout.statistics, tissue),
+      genes_(scores_.genes()) {
   mean_.setZero(layout.width());
-  mean_.head(4 * genes_) = (sums / tokens_.rows()).cast<float>().replicate(1, 4);
+  mean_.head(4 * genes_) = scores_.own_means().replicate(1, 4);
 }
 
 int32_t ExampleMaker::type_of(int32_t cell) const {
@@ -51,7 +43,7 @@ void ExampleMaker::add(std::span<const int32_t> cells, Examples& into) const {
       int64_t added = 0;
       for (int64_t scale = 0; scale < std::ssize(scales); ++scale) {
         for (; added < std::min(scales[scale], std::ssize(near)); ++added) {
-          add_tokens(tokens_, near[added], std::span(sums.data(), genes_));
+          add_tokens(scores_.tokens, near[added], std::span(sums.data(), genes_));
         }
         rows.row(row).segment(scale * genes_, genes_) = (sums / added).cast<float>();
       }

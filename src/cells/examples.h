@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "cells/tokenizer.h"
+#include "cells/gene_scores.h"
 #include "stats/logistic.h"
 
 // What the classical baselines see of cells and their groups.
@@ -53,8 +53,8 @@ class ExampleMaker {
 
   const FeatureLayout& layout_;
   const Tissue& tissue_;
-  int64_t genes_ = 0;
-  SparseRows tokens_;
+  GeneScores scores_;
+  int64_t genes_;
   Eigen::RowVectorXf mean_;
 };
 

@@ -8,6 +8,7 @@
 #include "runtime/error.h"
 #include "runtime/random.h"
 #include "runtime/threads.h"
+#include "stats/calibration.h"
 
 namespace tissueformer {
 namespace {
@@ -96,6 +97,15 @@ class Experiment::Setting {
       add_trial(method,
                 context.options.preset == kSingleCellPreset ? std::nullopt : std::optional(size),
                 predictions.labels);
+      Reliability reliability;
+      for (const auto& [tissue, cells] : held_out()) {
+        for (const int32_t cell : cells) {
+          const int64_t row = tissue->rows[cell];
+          reliability.add(predictions.confidence[row],
+                          predictions.labels[row] == truth_.codes[row]);
+        }
+      }
+      trials_.back().calibration_error = reliability.calibration_error();
       if (shown) keep(result, predictions, fold_name);
     };
     for (const int64_t size : sizes) {
@@ -140,6 +150,7 @@ class Experiment::Setting {
         const int64_t row = tissue->rows[cell];
         experiment_.predictions_.labels[row] = predictions.labels[row];
         experiment_.predictions_.confidence[row] = predictions.confidence[row];
+        experiment_.predictions_.novelty[row] = predictions.novelty[row];
       }
     }
     experiment_.curves_["Loss"][fold] = fit.history.loss;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,6 +36,8 @@ struct Trial {
   double optimistic_accuracy = 0;
   /// For each cell type: the cells that are right, and all.
   std::vector<std::pair<int64_t, int64_t>> by_type = {};
+  /// For the networks.
+  double calibration_error = NAN;
   Json tuned = Json::object();
 };
 

@@ -9,6 +9,7 @@
 #include "nn/trainer.h"
 #include "runtime/checksum.h"
 #include "runtime/console.h"
+#include "stats/calibration.h"
 #include "stats/metrics.h"
 #include "stats/splits.h"
 
@@ -27,15 +28,35 @@ std::string fingerprint(const LabelledTissues& data, const Model& model, const R
   return sum.text();
 }
 
-Predictions predict_sample(const Model& model, const LabelledTissues& data, int64_t cells) {
+Predictions predict_sample(const Model& model, const LabelledTissues& data, int64_t cells,
+                           TemperatureFit* temperature = nullptr) {
   Predictions predictions(std::ssize(data.labels.codes));
   const auto samples = data.sample_labelled(cells, 0);
   for (size_t i = 0; i < samples.size(); ++i) {
     if (!data.tissues[i].holders.lead()) continue;
-    predictions.set(data.tissues[i], samples[i], label_cells(model, data.tissues[i], samples[i]));
+    const Labelling labelling = label_cells(model, data.tissues[i], samples[i]);
+    predictions.set(data.tissues[i], samples[i], labelling);
+    const auto count = std::ssize(samples[i]);
+    for (const int32_t seed : Random({}).sample(count, temperature != nullptr ? 4000 : 0)) {
+      temperature->add(
+          std::span(labelling.probabilities).subspan(seed * data.class_count(), data.class_count()),
+          data.label(data.tissues[i], samples[i][seed]));
+    }
   }
   predictions.gather();
   return predictions;
+}
+
+// Sections differ in how hard they are, so a few leave the temperature near that which undoes the
+// smoothing of labels in training.
+double choose_temperature(const Recipe& recipe, const std::optional<Validation>& validation) {
+  const double usual = std::exp(-3.3 * recipe.label_smoothing);
+  if (!validation) return usual;
+  const auto sections = static_cast<double>(validation->sections);
+  const auto cells = static_cast<double>(std::ranges::count_if(
+      validation->predictions.labels, [](int32_t label) { return label >= 0; }));
+  return usual * std::pow(validation->temperature / usual,
+                          sections / (sections + 1) * cells / (cells + 100));
 }
 
 // Trains new weights, and validates them if there are held-out tissues.
@@ -82,8 +103,12 @@ void train_once(const LabelledTissues& data, const LabelledTissues* held_out,
   fit.training_cells = data.labelled_count();
   if (held_out != nullptr && fit.validation) {
     fit.validation->history = fit.history;
+    TemperatureFit temperature;
     fit.validation->predictions = predict_sample(
-        model, *held_out, model.config.uses_ranks() ? cells : held_out->labelled_count());
+        model, *held_out, model.config.uses_ranks() ? cells : held_out->labelled_count(),
+        &temperature);
+    fit.validation->temperature = temperature.best();
+    fit.validation->sections = std::ssize(held_out->tissues);
   }
 }
 
@@ -105,7 +130,7 @@ Fit fit_model(const LabelledTissues& data, const FitContext& context) {
   }
   fit.model.classes = {{}, data.labels.levels, data.labels.integer_levels};
 
-  if (context.options.validation > 0 && !(context.is_fold && fit.recipe.refit)) {
+  if (context.options.validation > 0) {
     const auto split = validation_split(data.tissues, data.labels, data.donors,
                                         context.options.validation, context.seed);
     if (split) {
@@ -118,6 +143,9 @@ Fit fit_model(const LabelledTissues& data, const FitContext& context) {
     }
   }
   if (!fit.validation || fit.recipe.refit) train_once(data, nullptr, context, fit);
+  fit.model.temperature = choose_temperature(fit.recipe, fit.validation);
+  fit.model.familiar = sample_familiar(data, fit.model.statistics, fit.model.config.group_size);
+  fit.model.known_labels = keep_known_labels(data);
   fit.seconds = clock.seconds();
   return fit;
 }

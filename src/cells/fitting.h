@@ -21,8 +21,7 @@ struct FitContext {
   int64_t seed = 0;
   /// Where checkpoints go; empty for none. The caller removes it once the result is safe.
   Path checkpoint_folder;
-  /// One of several fits: its last step is saved too, and a validation that would not change the
-  /// weights is left out.
+  /// One of several fits, so its last step is saved too.
   bool is_fold = false;
   /// If not null, the cell encoder takes its shape and dictionary and, unless `from_scratch`,
   /// weights.
@@ -37,6 +36,9 @@ struct Validation {
   /// For the held-out cells or, with rank tokens, a sample of them.
   Predictions predictions;
   History history;
+  /// That which suits them best, and the sections that they lie in.
+  double temperature = 1;
+  int64_t sections = 0;
 };
 
 struct Fit {

@@ -21,6 +21,41 @@ constexpr int64_t kSeedsPerTask = 128;
 constexpr int64_t kSeedsForShift = 8192;
 constexpr int kShiftRounds = 2;
 
+void choose_labels(Labelling& labelling, int64_t classes) {
+  const int64_t count = std::ssize(labelling.probabilities) / classes;
+  labelling.labels.resize(count);
+  labelling.confidence.resize(count);
+  parallel_for(count, 4096, [&](int64_t begin, int64_t end) {
+    for (int64_t seed = begin; seed < end; ++seed) {
+      const float* row = &labelling.probabilities[seed * classes];
+      labelling.labels[seed] = static_cast<int32_t>(std::max_element(row, row + classes) - row);
+      labelling.confidence[seed] = row[labelling.labels[seed]];
+    }
+  });
+}
+
+// The more of the section's labels the model had to leave out, the less those that it kept count.
+void add_known_labels(const Model& model, const Tissue& tissue, std::span<const int32_t> seeds,
+                      Eigen::Map<Features> probabilities) {
+  constexpr float kWeightOfKnown = 5;
+  const auto known = known_labels_in(model.known_labels, tissue);
+  if (known.empty()) return;
+  info("{}: the model learned from some of its cells, and spreads their labels", tissue.name);
+  GeneStatistics statistics = model.statistics;
+  statistics.selected = model.familiar.selected;
+  const Features spread = spread_labels(known, statistics, tissue, seeds, probabilities.cols());
+  const auto kept = static_cast<float>(known.front().kept);
+  const auto temperature = static_cast<float>(model.temperature);
+  const float sharpness = std::lerp(1 / temperature, 0.7F, kept);
+  for (int64_t seed = 0; seed < spread.rows(); ++seed) {
+    auto row = probabilities.row(seed).array();
+    row = sharpness *
+          (temperature * row.max(1e-30F).log() + kWeightOfKnown * kept * spread.row(seed).array());
+    row = (row - row.maxCoeff()).exp();
+    row /= row.sum();
+  }
+}
+
 class Labeller {
  public:
   Labeller(const Model& model, const Tissue& tissue)
@@ -42,20 +77,20 @@ class Labeller {
   Labelling classify(const Tensor& embeddings, std::span<const int32_t> seeds,
                      Progress* progress) const {
     const auto classes = std::ssize(model_.classes.levels);
-    Labelling result{std::vector<int32_t>(seeds.size()), std::vector<float>(seeds.size()),
-                     std::vector<float>(seeds.size() * classes)};
+    Labelling result{.probabilities = std::vector<float>(seeds.size() * classes),
+                     .baseline = baseline_};
     for_each_batch(seeds, progress, [&](std::span<const int32_t> positions, Groups groups) {
-      const Tensor probabilities =
-          network_.classify(embeddings, std::move(groups)).softmax(1).cpu();
+      const Tensor probabilities = network_.classify(embeddings, std::move(groups))
+                                       .div_(model_.temperature)
+                                       .softmax(1)
+                                       .cpu();
       const float* row = probabilities.const_data_ptr<float>();
       for (const int32_t position : positions) {
-        const float* best = std::max_element(row, row + classes);
-        result.labels[position] = static_cast<int32_t>(best - row);
-        result.confidence[position] = *best;
         std::copy_n(row, classes, &result.probabilities[position * classes]);
         row += classes;
       }
     });
+    choose_labels(result, classes);
     return result;
   }
 
@@ -96,17 +131,17 @@ class Labeller {
     }
   }
 
-  Tensor embed(const Eigen::VectorXf& shift) const {
-    auto baseline = token_means(model_.statistics);
+  Tensor embed(const Eigen::VectorXf& shift) {
+    auto& baseline = baseline_ = token_means(model_.statistics);
     for (int64_t gene = 0; gene < shift.size(); ++gene) {
       // A missing gene has no token, so without a baseline it sits at the training mean.
       baseline[gene] = tissue_.genes->present[gene] ? baseline[gene] + shift[gene] : 0;
     }
-    return with_covariates(network_.embed(projected_, to_tensor(std::move(baseline)).unsqueeze(0)));
+    return with_covariates(network_.embed(projected_, to_tensor(baseline).unsqueeze(0)));
   }
 
   // Alternates between labelling a sample of cells and estimating the shift from those labels.
-  Tensor without_shift() const {
+  Tensor without_shift() {
     const Eigen::VectorXf mean_tokens =
         (Eigen::VectorXd::Map(token_sums_.data(), std::ssize(token_sums_)) / tissue_.size())
             .cast<float>();
@@ -160,6 +195,7 @@ class Labeller {
   GroupBuilder groups_;
   Tensor projected_;
   std::vector<double> token_sums_;
+  std::vector<float> baseline_;
 };
 
 // Embeds the cells that these seeds need, and passes them on to `finish`.
@@ -172,8 +208,7 @@ auto with_embeddings(const Model& model, const Tissue& tissue, std::span<const i
   if (std::ssize(seeds) == tissue.size())
     progress.emplace("labelling " + tissue.name, (ranks ? 2 : 1) * tissue.size());
   Progress* shown = progress ? &*progress : nullptr;
-  const Tissue adjusted = on_training_platform(model.statistics, tissue);
-  Labeller labeller(model, adjusted);
+  Labeller labeller(model, tissue);
   return finish(labeller, labeller.embed_cells(seeds, ranks ? shown : nullptr), shown);
 }
 
@@ -181,10 +216,29 @@ auto with_embeddings(const Model& model, const Tissue& tissue, std::span<const i
 
 Labelling label_cells(const Model& model, const Tissue& tissue, std::span<const int32_t> seeds) {
   if (seeds.empty()) return {};
-  return with_embeddings(model, tissue, seeds,
-                         [&](const Labeller& labeller, const Tensor& cells, Progress* progress) {
-                           return labeller.classify(cells, seeds, progress);
-                         });
+  const Tissue adjusted = on_training_platform(model.statistics, tissue);
+  Labelling result =
+      with_embeddings(model, adjusted, seeds,
+                      [&](const Labeller& labeller, const Tensor& cells, Progress* progress) {
+                        return labeller.classify(cells, seeds, progress);
+                      });
+  const auto classes = std::ssize(model.classes.levels);
+  auto probabilities = Features::Map(result.probabilities.data(), std::ssize(seeds), classes);
+  add_known_labels(model, tissue, seeds, probabilities);
+  result.novelty.assign(seeds.size(), NAN);
+  if (model.familiar.points.rows() > 0) {
+    const auto novelty =
+        measure_novelty(model.familiar, model.statistics, adjusted, model.config.group_size);
+    for (size_t seed = 0; seed < seeds.size(); ++seed) {
+      if (!((result.novelty[seed] = novelty[seeds[seed]]) > 1)) continue;
+      // What the network says of tissue unlike its own is worth less, the less like it that is.
+      const float trust = std::max(std::pow(result.novelty[seed], -4.F), 0.01F);
+      auto row = probabilities.row(static_cast<int64_t>(seed)).array();
+      row = trust * row + (1 - trust) / static_cast<float>(classes);
+    }
+  }
+  choose_labels(result, classes);
+  return result;
 }
 
 int64_t summary_width(const Model& model) {
@@ -192,11 +246,11 @@ int64_t summary_width(const Model& model) {
 }
 
 Embeddings embed_tissue(const Model& model, const Tissue& tissue) {
-  return with_embeddings(model, tissue, cell_range(tissue.size()),
-                         [&](const Labeller& labeller, const Tensor& cells, Progress* progress) {
-                           return Embeddings{to_vector<float>(cells),
-                                             labeller.summarise(cells, progress)};
-                         });
+  return with_embeddings(
+      model, on_training_platform(model.statistics, tissue), cell_range(tissue.size()),
+      [&](const Labeller& labeller, const Tensor& cells, Progress* progress) {
+        return Embeddings{to_vector<float>(cells), labeller.summarise(cells, progress)};
+      });
 }
 
 }  // namespace tissueformer

@@ -4,6 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "cells/completion.h"
+#include "cells/novelty.h"
 #include "cells/presets.h"
 #include "cells/section_shift.h"
 #include "cells/tokenizer.h"
@@ -24,6 +26,10 @@ struct Model {
   ClassProfiles profiles;
   /// If not empty, ranks are relative to these, which came with a pretrained encoder.
   std::vector<double> dictionary_medians;
+  /// Divides the logits.
+  double temperature = 1;
+  Familiar familiar = {};
+  std::vector<KnownLabel> known_labels = {};
   /// Defined in weights.h, so that users of a model need not include LibTorch.
   std::shared_ptr<Weights> weights;
 

@@ -29,6 +29,49 @@ std::string checksum_of(const Model& model) {
       .text();
 }
 
+constexpr int64_t kKnownLabelFields = sizeof(KnownLabel) / sizeof(double);
+
+void put_confidence(const Model& model, TensorMap& tensors) {
+  tensors["temperature"] = to_tensor(std::vector{model.temperature});
+  tensors["familiar.selected"] = to_tensor(model.familiar.selected);
+  if (model.familiar.points.rows() > 0) {
+    tensors["familiar.points"] = matrix_to_tensor(model.familiar.points);
+    tensors["familiar.parts"] = to_tensor(model.familiar.parts);
+  }
+  std::vector<double> known;
+  for (const KnownLabel& one : model.known_labels)
+    known.insert(known.end(), {one.section, one.section_cells, one.cell, one.label, one.kept});
+  if (!known.empty())
+    tensors["known_labels"] = to_tensor(std::move(known)).view({-1, kKnownLabelFields});
+}
+
+// Formats before the third have none of these.
+void take_confidence(TensorMap& tensors, Model& model) {
+  if (!tensors.contains("temperature")) return;
+  const auto size_of = [&](const char* name) {
+    return tensors.contains(name) ? tensors[name].numel() : 0;
+  };
+  const auto classes = std::ssize(model.classes.levels);
+  model.temperature = take_values<double>(tensors, "temperature", 1).front();
+  Familiar& familiar = model.familiar;
+  familiar = {.selected = take_values<float>(tensors, "familiar.selected", std::ssize(model.genes)),
+              .classes = classes};
+  if (const int64_t count = size_of("familiar.parts"); count > 0) {
+    familiar.parts = take_values<float>(tensors, "familiar.parts", count);
+    familiar.points = take_matrix<Features>(tensors, "familiar.points", count,
+                                            std::ranges::count(familiar.selected, 1));
+  }
+  const int64_t count = size_of("known_labels") / kKnownLabelFields;
+  if (count == 0) return;
+  const auto known = take_values<double>(tensors, "known_labels", count * kKnownLabelFields);
+  for (auto at = known.begin(); at != known.end(); at += kKnownLabelFields) {
+    const KnownLabel& one = model.known_labels.emplace_back(at[0], at[1], at[2], at[3], at[4]);
+    if (std::min(one.cell, one.label) < 0 || one.cell >= one.section_cells ||
+        one.label >= static_cast<double>(classes))
+      refuse("a known label is out of range");
+  }
+}
+
 }  // namespace
 
 void put_statistics(const GeneStatistics& statistics, TensorFile& file) {
@@ -44,6 +87,7 @@ void save_model(const StoredModel& stored, const Path& folder) {
   const Model& model = stored.model;
   TensorFile file{model.weights->parameters.all(), {{"config_checksum", checksum_of(model)}}};
   put_statistics(model.statistics, file);
+  put_confidence(model, file.tensors);
   if (!model.dictionary_medians.empty())
     file.tensors[kDictionaryMedians] = to_tensor(model.dictionary_medians);
   if (model.profiles.size() > 0)
@@ -79,6 +123,7 @@ StoredModel load_model(const Path& folder, const Hardware& hardware) {
     }
     const auto genes = std::ssize(model.genes);
     take_statistics(file, genes, model.statistics);
+    take_confidence(file.tensors, model);
     if (file.tensors.contains(kDictionaryMedians)) {
       model.dictionary_medians = take_values<double>(file.tensors, kDictionaryMedians, genes);
     }

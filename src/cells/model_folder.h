@@ -11,7 +11,7 @@
 
 namespace tissueformer {
 
-inline constexpr ModelFormat kCellModelFormat = {"tissueformer-cells", 2};
+inline constexpr ModelFormat kCellModelFormat = {"tissueformer-cells", 3};
 
 struct StoredModel {
   Model model;

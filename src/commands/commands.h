@@ -45,6 +45,8 @@ Response simulate(const SimulateOptions& options, const Run& run);
 Response train(const TrainOptions& options, const Run& run);
 Response predict(const PredictOptions& options, const Run& run);
 Response evaluate(const EvaluateOptions& options, const Run& run);
+Response discover(const DiscoverOptions& options, const Run& run);
+Response explain(const ExplainOptions& options, const Run& run);
 Response map(const MapOptions& options, const Run& run);
 Response profile(const ProfileOptions& options, const Run& run);
 Response pretrain(const PretrainOptions& options, const Run& run);

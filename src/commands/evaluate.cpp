@@ -1,6 +1,7 @@
 #include "commands/evaluation_report.h"
 #include "commands/folds.h"
 #include "commands/labelling_steps.h"
+#include "commands/prediction_report.h"
 #include "commands/sample_commands.h"
 #include "data/table_json.h"
 #include "formats/csv_output.h"

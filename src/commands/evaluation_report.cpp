@@ -23,7 +23,8 @@ Json metrics_row(const Trial& trial, const Split& split) {
               {"modal_accuracy", trial.modal_accuracy},
               {"boundary_share", trial.boundary_share},
               {"well_sampled_accuracy", trial.well_sampled_accuracy},
-              {"optimistic_accuracy", trial.optimistic_accuracy}});
+              {"optimistic_accuracy", trial.optimistic_accuracy},
+              {"calibration_error", trial.calibration_error}});
   return row;
 }
 

@@ -1,14 +1,9 @@
 #include "commands/labelling_steps.h"
 
 #include <algorithm>
-#include <map>
 
 #include "cells/pretrained.h"
-#include "report/markup.h"
-#include "report/palette.h"
-#include "runtime/checksum.h"
 #include "runtime/error.h"
-#include "runtime/threads.h"
 #include "stats/splits.h"
 
 namespace tissueformer {
@@ -61,17 +56,6 @@ GenePanel within_vocabulary(const GenePanel& shared, const GenePanel& vocabulary
     if (match.present[gene]) kept.push_back(known.names[gene]);
   }
   return {kept, known.aliases};
-}
-
-Factor errors_of(const Factor& predicted, const Factor& reference) {
-  Factor errors{{}, {"agrees", "differs"}};
-  for (size_t row = 0; row < predicted.codes.size(); ++row) {
-    const bool known = predicted.codes[row] >= 0 && reference.codes[row] >= 0;
-    errors.codes.push_back(!known                                         ? Factor::kMissing
-                           : predicted.codes[row] == reference.codes[row] ? 0
-                                                                          : 1);
-  }
-  return errors;
 }
 
 }  // namespace
@@ -168,45 +152,6 @@ Json scores_of(const Confusion& confusion) {
           {"balanced_accuracy", confusion.balanced_accuracy()},
           {"macro_f1", confusion.macro_f1()},
           {"cells", confusion.total()}};
-}
-
-Json add_predictions(HtmlReport& report, const Dataset& dataset, const Names& classes,
-                     const Predictions& predictions, const Factor& reference,
-                     const std::string& note) {
-  // The two share one list of labels, so that they share colours and can be compared.
-  Factor predicted = concatenate(std::array{Factor{predictions.labels, classes}, reference});
-  const Factor truth{{predicted.codes.begin() + dataset.row_count(), predicted.codes.end()},
-                     predicted.levels};
-  predicted.codes.resize(dataset.row_count());
-  Names colours = label_colours(truth.levels);
-  if (std::ranges::includes(classes, truth.levels, natural_less)) {
-    const Names own = label_colours(classes);
-    for (size_t i = 0; i < colours.size(); ++i) {
-      colours[i] = own[std::ranges::find(classes, truth.levels[i]) - classes.begin()];
-    }
-  }
-
-  const auto has_labels = [](const Factor& factor) {
-    return std::ranges::any_of(factor.codes, [](int32_t code) { return code >= 0; });
-  };
-  std::vector<MapLayer> layers;
-  if (has_labels(predicted)) layers.push_back({"Prediction", predicted, colours});
-  if (has_labels(truth)) layers.push_back({"Reference", truth, colours});
-  if (has_labels(predicted)) layers.push_back({"Confidence", {}, {}, predictions.confidence});
-  if (layers.size() == 3)
-    layers.push_back({"Errors", errors_of(predicted, truth), {"#b7cbe3", "#d1302f"}});
-  auto sections = dataset.placed_sections();
-  std::ranges::stable_partition(sections, [&](const PlacedSection& placed) {
-    return std::ranges::any_of(placed.section->rows, [&](int64_t row) {
-      return predicted.codes[placed.first_row + row] >= 0;
-    });
-  });
-  report.add_map(note, sections, layers);
-
-  if (layers.size() < 4) return {};
-  const Confusion confusion(std::ssize(truth.levels), truth.codes, predicted.codes);
-  report.add_confusion(truth.levels, confusion);
-  return {{"classes", truth.levels}, {"counts", confusion_counts(confusion)}};
 }
 
 }  // namespace tissueformer

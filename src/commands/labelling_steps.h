@@ -36,10 +36,4 @@ FitContext prepare_fit(const TrainOptions& options);
 /// Accuracy, balanced accuracy and macro F1.
 Json scores_of(const Confusion& confusion);
 
-/// The map of a prediction and, if `reference` has labels, their map, the errors and the confusion
-/// matrix. Returns that matrix and its classes.
-Json add_predictions(HtmlReport& report, const Dataset& dataset, const Names& classes,
-                     const Predictions& predictions, const Factor& reference,
-                     const std::string& note);
-
 }  // namespace tissueformer

@@ -79,6 +79,28 @@ struct PredictOptions {
   RunOptions run;
 };
 
+struct DiscoverOptions {
+  std::string output;
+  std::optional<int64_t> domains;
+  std::string model;
+  int64_t group_size = 32;
+  std::string batch;
+  std::string reference;
+  std::string report;
+  InputOptions input;
+  ComputeOptions compute;
+  RunOptions run;
+};
+
+struct ExplainOptions {
+  std::string model;
+  std::string output;
+  std::string cell_type;
+  InputOptions input;
+  ComputeOptions compute;
+  RunOptions run;
+};
+
 struct PretrainOptions {
   std::string output;
   std::string init;
@@ -251,6 +273,8 @@ OptionList options_of(SimulateOptions& options);
 OptionList options_of(TrainOptions& options);
 OptionList options_of(EvaluateOptions& options);
 OptionList options_of(PredictOptions& options);
+OptionList options_of(DiscoverOptions& options);
+OptionList options_of(ExplainOptions& options);
 OptionList options_of(MapOptions& options);
 OptionList options_of(ProfileOptions& options);
 OptionList options_of(PretrainOptions& options);

@@ -1,5 +1,6 @@
 #include "cells/model_folder.h"
 #include "commands/labelling_steps.h"
+#include "commands/prediction_report.h"
 #include "commands/sample_commands.h"
 #include "data/forwarded_rows.h"
 #include "report/palette.h"
@@ -22,7 +23,8 @@ Factor reference_labels(const Sources& sources, const std::string& label) {
 }
 
 std::string render_report(const StoredModel& stored, const Dataset& dataset,
-                          const Predictions& predictions, const Run& run, const Json& facts) {
+                          const Predictions& predictions, const Run& run, const Json& facts,
+                          const std::string& unfamiliar) {
   constexpr size_t kMostReferenceLabels = 2000;
   Factor reference = relabelled(reference_labels(run.sources, stored.label), stored.lifted_labels);
   if (reference.levels.size() > kMostReferenceLabels)
@@ -44,7 +46,7 @@ std::string render_report(const StoredModel& stored, const Dataset& dataset,
     lead += std::format(" The prediction agrees with the inputs' own labels on {:.1f}% of {}.",
                         100 * agreeing / static_cast<double>(compared), counted(compared, "cell"));
   }
-  HtmlReport report("Prediction of " + stored.label, lead);
+  HtmlReport report("Prediction of " + stored.label, trimmed(lead + " " + unfamiliar));
   add_predictions(report, dataset, classes, predictions, reference, "");
   report.add_facts("How this was made", facts);
   return report.render();
@@ -92,13 +94,21 @@ Response predict(const PredictOptions& options, const Run& run) {
   output.add_column(stored.label + "_confidence",
                     {Column::Reals(predictions.confidence.begin(), predictions.confidence.end())});
   output.add_column(stored.label + "_status", to_column(dataset.row_status()));
+  const std::string unfamiliar = report_unfamiliar(predictions);
+  if (model.familiar.points.rows() > 0) {
+    const auto& novelty = predictions.novelty;
+    Column::Booleans flags;
+    for (const float distance : novelty) flags.push_back(distance > 1 ? 1 : 0);
+    output.add_column(stored.label + "_novelty", {Column::Reals(novelty.begin(), novelty.end())});
+    output.add_column(stored.label + "_unfamiliar", {std::move(flags)});
+  }
   Json record = run.record;
   record["classes"] = classes;
   output.commit(
       {{"tissueformer", record}, {stored.label + "_pred_colors", label_colours(classes)}});
   if (!report.empty()) {
     write_file(report, render_report(stored, dataset, predictions, run,
-                                     run_facts(run, hardware, clock.seconds())));
+                                     run_facts(run, hardware, clock.seconds()), unfamiliar));
   }
   info("Labelled {} in {}{}{}", counted(labelled, "cell"), duration_text(clock.seconds()),
        options.output.empty() ? "" : ", and wrote " + options.output,

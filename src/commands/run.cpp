@@ -188,6 +188,8 @@ void tissueformer_run(const Request& request, Response& response) {
       {"train", dispatch<TrainOptions, train>},
       {"predict", dispatch<PredictOptions, predict>},
       {"evaluate", dispatch<EvaluateOptions, evaluate>},
+      {"discover", dispatch<DiscoverOptions, discover>},
+      {"explain", dispatch<ExplainOptions, explain>},
       {"map", dispatch<MapOptions, map>},
       {"profile", dispatch<ProfileOptions, profile>},
       {"pretrain", dispatch<PretrainOptions, pretrain>},

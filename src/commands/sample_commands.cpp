@@ -17,9 +17,9 @@ namespace {
 constexpr int64_t kValidationFolds = 5;
 
 // An input that names no samples or donors is one sample. Empty if all inputs are such.
-std::string sample_column(const PredictOptions& options, const SampleModel& model,
+std::string sample_column(const InputOptions& options, const SampleModel& model,
                           const Sources& sources) {
-  if (!options.input.sample.empty()) return options.input.sample;
+  if (!options.sample.empty()) return options.sample;
   const auto is_plain = [&](const auto& source) {
     return match_key(source->obs_keys(), model.sample).empty() && sample_columns(*source).empty() &&
            donor_columns(*source).empty();
@@ -133,17 +133,22 @@ Response evaluate_samples(const EvaluateOptions& options, const Run& run) {
           from_json_rows(study.metrics())};
 }
 
-Response predict_samples(const PredictOptions& options, const Run& run, const Path& report_file) {
-  const Stopwatch clock;
-  const SampleModel model = load_sample_model(options.model);
-  InputOptions input = options.input;
-  input.sample = sample_column(options, model, run.sources);
+std::pair<Dataset, Factor> read_samples(const SampleModel& model, InputOptions input,
+                                        const Run& run) {
+  input.sample = sample_column(input, model, run.sources);
   Dataset dataset =
       run.read(input, model.space.spatial ? Positions::kRequired : Positions::kUnused);
   dataset.use_genes(model.genes, "the model's");
   require_model_scale(dataset, model.space.statistics.from_counts);
-  const Factor samples =
+  Factor samples =
       input.sample.empty() ? input_of_row(dataset) : dataset.factor(input.sample, "--sample");
+  return {std::move(dataset), std::move(samples)};
+}
+
+Response predict_samples(const PredictOptions& options, const Run& run, const Path& report_file) {
+  const Stopwatch clock;
+  const SampleModel model = load_sample_model(options.model);
+  auto [dataset, samples] = read_samples(model, options.input, run);
 
   std::vector summaries(samples.levels.size(), SampleSummary(model.space));
   dataset.for_each_tissue([&](const Tissue& tissue) {

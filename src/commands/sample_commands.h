@@ -6,6 +6,12 @@
 
 namespace tissueformer {
 
+struct SampleModel;
+
+/// The inputs as a model takes them, and each row's sample.
+std::pair<Dataset, Factor> read_samples(const SampleModel& model, InputOptions input,
+                                        const Run& run);
+
 Response train_samples(const TrainOptions& options, const Run& run);
 Response evaluate_samples(const EvaluateOptions& options, const Run& run);
 /// `report` is empty if none is wanted.

@@ -1,5 +1,6 @@
 #include "cells/model_folder.h"
 #include "commands/labelling_steps.h"
+#include "commands/prediction_report.h"
 #include "commands/sample_commands.h"
 #include "report/markup.h"
 #include "samples/sample_model.h"
@@ -84,6 +85,7 @@ Response train(const TrainOptions& options, const Run& run) {
   if (!ranks::part()) return {};
   training["median_step_seconds"] = fit.history.median_step_seconds;
   training["recipe"] = fit.recipe;
+  training["temperature"] = fit.model.temperature;
   training["validation"] = nullptr;
   const Predictions predictions =
       fit.validation ? fit.validation->predictions : Predictions(dataset.row_count());
@@ -96,10 +98,11 @@ Response train(const TrainOptions& options, const Run& run) {
   const std::string verdict = validation_sentence(training["validation"]);
 
   HtmlReport report("A model of " + options.label, verdict);
-  const Json confusion = add_predictions(
-      report, dataset, data.labels.levels, predictions, data.labels,
-      "Only validation cells have predictions, made by weights that never saw them. "
-      "The evaluate command holds out every part in turn, beside baselines.");
+  const Json confusion =
+      add_predictions(report, dataset, data.labels.levels, predictions, data.labels,
+                      "Only validation cells have predictions, made by weights that never saw "
+                      "them, and before calibration. "
+                      "The evaluate command holds out every part in turn, beside baselines.");
   report.add_curves(curves_of(fit));
   report.add_facts("How this was made", training);
   training["confusion"] = confusion;

@@ -4,8 +4,8 @@
 #include <Eigen/QR>
 
 #include <cmath>
-#include <limits>
 
+#include "cells/gene_scores.h"
 #include "runtime/random.h"
 #include "runtime/threads.h"
 
@@ -20,52 +20,10 @@ constexpr int64_t kCellsPerBlock = 4096;
 // Added to each spread, so that a marker that is all but absent has no correlations to speak of.
 constexpr double kSpreadFloor = 0.1;
 
-// Value tokens with the selected genes numbered through, and the means that they still hold.
-struct Scores {
-  Scores(const GeneStatistics& statistics, const Tissue& tissue, std::span<const int32_t> cells)
-      : tokens(value_tokens(statistics, tissue, cells)),
-        means(std::ranges::count(statistics.selected, 1)),
-        absent(means.size()) {
-    const auto all_means = token_means(statistics);
-    std::vector<int32_t> column_of(statistics.size());
-    for (int32_t gene = 0, column = 0; gene < statistics.size(); ++gene) {
-      if (statistics.selected[gene] == 0) continue;
-      const bool present = tissue.genes->present[gene];
-      means[column] = present ? all_means[gene] : 0;
-      absent[column] = present ? 0 : std::numeric_limits<double>::quiet_NaN();
-      column_of[gene] = column++;
-    }
-    for (int32_t& gene : tokens.indices) gene = column_of[gene];
-  }
-
-  // The centred scores times a matrix.
-  Features times(const Features& right) const {
-    Features result = (-means * right).replicate(tokens.rows(), 1);
-    for (int64_t row = 0; row < tokens.rows(); ++row) {
-      for (int64_t i = tokens.offsets[row]; i < tokens.offsets[row + 1]; ++i)
-        result.row(row) += tokens.values[i] * right.row(tokens.indices[i]);
-    }
-    return result;
-  }
-
-  Features transposed_times(const Features& right) const {
-    Features result = -means.transpose() * right.colwise().sum();
-    for (int64_t row = 0; row < tokens.rows(); ++row) {
-      for (int64_t i = tokens.offsets[row]; i < tokens.offsets[row + 1]; ++i)
-        result.row(tokens.indices[i]) += tokens.values[i] * right.row(row);
-    }
-    return result;
-  }
-
-  SparseRows tokens;
-  Eigen::RowVectorXf means;
-  Eigen::RowVectorXd absent;
-};
-
 // Subspace iteration on a sample of cells. A component has unit variance if it stands far above
 // what noise alone would give, by Marchenko and Pastur's law, and next to none if it does not.
 Features principal_components(const GeneStatistics& statistics, std::span<const Tissue> tissues) {
-  std::vector<Scores> parts;
+  std::vector<GeneScores> parts;
   double cells = 0;
   for (const Tissue& tissue : tissues) {
     const auto sample =
@@ -99,6 +57,18 @@ Features principal_components(const GeneStatistics& statistics, std::span<const 
   return axes * within.eigenvectors().rightCols(kComponents) * scales.asDiagonal();
 }
 
+Features neighbour_means(const SampleTissue& part, const Features& points, int64_t first,
+                         int64_t count) {
+  Features near = Features::Zero(count, points.cols());
+  for (int64_t row = 0; row < count; ++row) {
+    for (const int32_t other :
+         std::span(part.neighbours)
+             .subspan((first + row) * part.neighbour_count, part.neighbour_count))
+      near.row(row) += points.row(other);
+  }
+  return near / static_cast<float>(part.neighbour_count);
+}
+
 }  // namespace
 
 SampleTissue::SampleTissue(Tissue cells, int32_t own_sample, bool spatial)
@@ -121,6 +91,21 @@ std::vector<int64_t> CellSpace::block_widths() const {
   return widths;
 }
 
+Eigen::VectorXd by_gene(const CellSpace& space, const Eigen::RowVectorXd& of_features) {
+  Eigen::VectorXd of_axes = Eigen::VectorXd::Zero(space.dimensions());
+  for (int64_t next = space.genes(); next < of_features.size();) {
+    for (int64_t i = 0; i < of_axes.size(); ++i) {
+      for (int64_t j = 0; j <= i; ++j, ++next) {
+        of_axes[i] += of_features[next] / 2;
+        of_axes[j] += of_features[next] / 2;
+      }
+    }
+  }
+  if (space.components.cols() > 0)
+    of_axes = space.components.colwise().normalized().cwiseAbs2().cast<double>() * of_axes;
+  return of_features.head(space.genes()).transpose() + of_axes;
+}
+
 CellSpace fit_cell_space(std::span<const Tissue> tissues, bool spatial) {
   CellSpace space{measure_genes(tissues, kMostGenes), {}, spatial};
   if (space.genes() > CellSpace::kMostMarkers)
@@ -134,7 +119,7 @@ SampleSummary::SampleSummary(const CellSpace& space) : space_(&space) {
   near_products_ = products_.setZero(space.dimensions(), space.dimensions());
 }
 
-void SampleSummary::add(const SampleTissue& part) {
+Features SampleSummary::points_of(const SampleTissue& part, const auto& use) const {
   const Tissue& tissue = part.tissue;
   const int64_t dimensions = space_->dimensions();
   const Features projection = space_->components.cols() > 0
@@ -143,49 +128,103 @@ void SampleSummary::add(const SampleTissue& part) {
   Features points(tissue.size(), dimensions);
   for (int64_t first = 0; first < tissue.size(); first += kCellsPerBlock) {
     const int64_t count = std::min(kCellsPerBlock, tissue.size() - first);
-    const Scores scores(space_->statistics, tissue, cell_range(count, first));
+    const GeneScores scores(space_->statistics, tissue, cell_range(count, first));
     points.middleRows(first, count) = scores.times(projection);
-    gene_sums_ += scores.transposed_times(Features::Ones(count, 1)).transpose().cast<double>();
-    absent_ += scores.absent;
+    use(scores, first, count);
   }
-  for (int64_t first = 0; first < tissue.size(); first += kCellsPerBlock) {
-    const auto own = points.middleRows(first, std::min(kCellsPerBlock, tissue.size() - first));
+  return points;
+}
+
+void SampleSummary::add(const SampleTissue& part) {
+  const Features points =
+      points_of(part, [&](const GeneScores& scores, int64_t /*first*/, int64_t count) {
+        gene_sums_ += scores.transposed_times(Features::Ones(count, 1)).transpose().cast<double>();
+        absent_ += scores.absent;
+      });
+  for (int64_t first = 0; first < points.rows(); first += kCellsPerBlock) {
+    const auto own = points.middleRows(first, std::min(kCellsPerBlock, points.rows() - first));
     sums_ += own.colwise().sum().cast<double>();
     products_ += (own.transpose() * own).cast<double>();
     if (part.neighbour_count == 0) continue;
-    Features near = Features::Zero(own.rows(), dimensions);
-    for (int64_t row = 0; row < near.rows(); ++row) {
-      for (const int32_t other :
-           std::span(part.neighbours)
-               .subspan((first + row) * part.neighbour_count, part.neighbour_count))
-        near.row(row) += points.row(other);
-    }
-    near /= static_cast<float>(part.neighbour_count);
+    const Features near = neighbour_means(part, points, first, own.rows());
     near_sums_ += near.colwise().sum().cast<double>();
     near_squares_ += near.colwise().squaredNorm().cast<double>();
     near_products_ += (own.transpose() * near).cast<double>();
   }
-  cells_ += tissue.size();
+  cells_ += points.rows();
+}
+
+SampleSummary::Moments SampleSummary::moments() const {
+  const auto count = static_cast<double>(cells_);
+  Moments own{sums_ / count, near_sums_ / count};
+  own.within = products_ / count - own.mean.transpose() * own.mean;
+  own.between = near_products_ / count - own.mean.transpose() * own.near_mean;
+  own.between = (own.between + own.between.transpose()).eval() / 2;
+  own.spread = own.within.diagonal().cwiseMax(0).array().sqrt() + kSpreadFloor;
+  own.near_spread =
+      (near_squares_ / count - own.near_mean.cwiseAbs2()).cwiseMax(0).transpose().array().sqrt() +
+      kSpreadFloor;
+  return own;
+}
+
+Eigen::VectorXd SampleSummary::influences(const SampleTissue& part,
+                                          const Eigen::VectorXd& slopes) const {
+  const auto [mean, near_mean, within, between, spread, near_spread] = moments();
+  const Eigen::VectorXd used = features().transpose().array().isNaN().select(0, slopes);
+  // The score's derivatives by each covariance, and by the log of each spread.
+  int64_t next = space_->genes();
+  const auto by_covariance = [&](const Eigen::ArrayXd& scale) {
+    Eigen::MatrixXd lower = Eigen::MatrixXd::Zero(scale.size(), scale.size());
+    for (int64_t i = 0; i < scale.size() && next < used.size(); ++i) {
+      for (int64_t j = 0; j <= i; ++j) lower(i, j) = used[next++] / (scale[i] * scale[j]);
+    }
+    return Eigen::MatrixXd((lower + lower.transpose()) / 2);
+  };
+  Eigen::MatrixXd by_within = by_covariance(spread);
+  const Eigen::MatrixXd by_between = by_covariance((spread * near_spread).sqrt());
+  const Eigen::ArrayXd by_near_spread = -by_between.cwiseProduct(between).rowwise().sum();
+  const Eigen::ArrayXd by_spread =
+      by_near_spread - 2 * by_within.cwiseProduct(within).rowwise().sum().array();
+  const auto by_variance = [](const Eigen::ArrayXd& by_log,
+                              const Eigen::ArrayXd& floored) -> Eigen::VectorXd {
+    return by_log / floored / (2 * (floored - kSpreadFloor).max(1e-6));
+  };
+  by_within.diagonal() += by_variance(by_spread, spread);
+  const Eigen::VectorXd by_near_variance = by_variance(by_near_spread, near_spread);
+
+  Eigen::VectorXd influence(part.tissue.size());
+  const Features by_means = used.head(space_->genes()).cast<float>();
+  const Features points =
+      points_of(part, [&](const GeneScores& scores, int64_t first, int64_t count) {
+        influence.segment(first, count) = scores.times(by_means).cast<double>();
+      });
+  for (int64_t first = 0; first < points.rows(); first += kCellsPerBlock) {
+    const int64_t count = std::min(kCellsPerBlock, points.rows() - first);
+    const Eigen::MatrixXd own = points.middleRows(first, count).cast<double>().rowwise() - mean;
+    influence.segment(first, count) += (own * by_within).cwiseProduct(own).rowwise().sum();
+    if (part.neighbour_count == 0) continue;
+    const Eigen::MatrixXd near =
+        neighbour_means(part, points, first, count).cast<double>().rowwise() - near_mean;
+    influence.segment(first, count) +=
+        (own * by_between).cwiseProduct(near).rowwise().sum() + near.cwiseAbs2() * by_near_variance;
+  }
+  const auto count = static_cast<double>(cells_);
+  const double average = gene_sums_.dot(used.head(space_->genes())) / count +
+                         by_within.cwiseProduct(within).sum() +
+                         by_between.cwiseProduct(between).sum() +
+                         by_near_variance.dot((near_spread - kSpreadFloor).square().matrix());
+  return (influence.array() - average) / count;
 }
 
 Eigen::RowVectorXd SampleSummary::features() const {
   const auto count = static_cast<double>(cells_);
-  const Eigen::RowVectorXd mean = sums_ / count;
-  const Eigen::RowVectorXd near_mean = near_sums_ / count;
-  const Eigen::MatrixXd within = products_ / count - mean.transpose() * mean;
-  const Eigen::MatrixXd between = near_products_ / count - mean.transpose() * near_mean;
-  Eigen::ArrayXd spread = within.diagonal().cwiseMax(0).array().sqrt() + kSpreadFloor;
+  auto [mean, near_mean, within, between, spread, near_spread] = moments();
   if (space_->components.cols() == 0) spread += absent_.transpose().array();
-  const Eigen::ArrayXd near_spread =
-      (near_squares_ / count - near_mean.cwiseAbs2()).cwiseMax(0).transpose().array().sqrt() +
-      kSpreadFloor;
-
   const Eigen::RowVectorXd gene_means = gene_sums_ / count + absent_;
   std::vector<double> all(gene_means.begin(), gene_means.end());
   const auto add_block = [&](const Eigen::MatrixXd& covariance, const Eigen::ArrayXd& scale) {
     for (int64_t i = 0; i < scale.size(); ++i) {
-      for (int64_t j = 0; j <= i; ++j)
-        all.push_back((covariance(i, j) + covariance(j, i)) / (2 * scale[i] * scale[j]));
+      for (int64_t j = 0; j <= i; ++j) all.push_back(covariance(i, j) / (scale[i] * scale[j]));
     }
   };
   add_block(within, spread);

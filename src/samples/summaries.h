@@ -37,6 +37,9 @@ struct CellSpace {
   std::vector<int64_t> block_widths() const;
 };
 
+/// Shares out numbers that belong to features among the selected genes that those are made of.
+Eigen::VectorXd by_gene(const CellSpace& space, const Eigen::RowVectorXd& of_features);
+
 CellSpace fit_cell_space(std::span<const Tissue> tissues, bool spatial);
 
 /// Sums over the cells of one sample.
@@ -49,7 +52,25 @@ class SampleSummary {
   /// The blocks side by side. What concerns a gene that the sample lacks is NaN.
   Eigen::RowVectorXd features() const;
 
+  /// For each cell of a part that was added: to first order, how much `slopes` x the features would
+  /// fall without it.
+  Eigen::VectorXd influences(const SampleTissue& part, const Eigen::VectorXd& slopes) const;
+
  private:
+  struct Moments {
+    Eigen::RowVectorXd mean;
+    Eigen::RowVectorXd near_mean;
+    Eigen::MatrixXd within;
+    Eigen::MatrixXd between;
+    /// Standard deviations, with a floor added.
+    Eigen::ArrayXd spread;
+    Eigen::ArrayXd near_spread;
+  };
+
+  Moments moments() const;
+  /// Calls use(scores, first, count) on blocks of the part's cells, and returns their points.
+  Features points_of(const SampleTissue& part, const auto& use) const;
+
   const CellSpace* space_;
   int64_t cells_ = 0;
   /// 0 for each selected gene that all parts have, else NaN.

@@ -1,4 +1,5 @@
-// check_device cpu|cuda:N compares that device's numbers, in each precision, with the CPU's in fp32.
+// check_device cpu|cuda:N compares that device's numbers, in each precision, with the CPU's in
+// fp32.
 
 #include <ATen/TensorOperators.h>
 #include <ATen/core/grad_mode.h>
@@ -20,7 +21,8 @@ class Checks {
   void expect_close(const std::string& what, const Tensor& actual, const Tensor& expected,
                     double tolerance) {
     const Tensor truth = expected.to(at::kCPU, at::kFloat);
-    const auto error = ((actual.to(at::kCPU, at::kFloat) - truth).norm() / truth.norm()).item<double>();
+    const auto error =
+        ((actual.to(at::kCPU, at::kFloat) - truth).norm() / truth.norm()).item<double>();
     all_pass_ &= error <= tolerance;
     std::cout << std::format("{} {}: relative error {:.1e}, of {:.0e} allowed\n",
                              error <= tolerance ? "ok    " : "FAILED", what, error, tolerance);

@@ -77,9 +77,10 @@ TEST_P(Kernel, AttentionMatchesThePlainVersion) {
 TEST_P(Kernel, AttentionFollowsScoresThatKeepGrowing) {
   const Tensor offsets = to_tensor(std::vector<int64_t>{0, 300});
   const Tensor growth = at::linspace(0.1, 12, 300).unsqueeze(1);
-  expect_same([&](const Tensors& x) { return cpu::attention(x[0], x[1], offsets, offsets, 1); },
-              [&](const Tensors& x) { return reference::attention(x[0], x[1], offsets, offsets, 1); },
-              {at::randn({300, 64}), at::randn({300, 128}) * growth}, 2);
+  expect_same(
+      [&](const Tensors& x) { return cpu::attention(x[0], x[1], offsets, offsets, 1); },
+      [&](const Tensors& x) { return reference::attention(x[0], x[1], offsets, offsets, 1); },
+      {at::randn({300, 64}), at::randn({300, 128}) * growth}, 2);
 }
 
 TEST_P(Kernel, LayerNormMatchesThePlainVersion) {

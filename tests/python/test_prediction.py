@@ -217,8 +217,9 @@ def test_a_full_disk_leaves_the_earlier_output(model, query, output, room):
     assert Path(output).read_text() == "earlier"
 
 
-def test_a_model_of_format_1_still_gives_its_results():
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_model_of_an_earlier_format_still_gives_its_results(version):
     stored = Path(__file__).with_name("stored")
-    cli("predict", stored / "model-1", stored / "cells.csv", "-o", "out.csv")
-    expected = pd.read_csv(stored / "results-1.csv")
+    cli("predict", stored / f"model-{version}", stored / "cells.csv", "-o", "out.csv")
+    expected = pd.read_csv(stored / f"results-{version}.csv")
     pd.testing.assert_frame_equal(pd.read_csv("out.csv"), expected, atol=1e-4)

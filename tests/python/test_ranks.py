@@ -80,7 +80,9 @@ def test_prediction_is_spread_by_section(model):
     one, two = anndata.read_h5ad("one.h5ad"), anndata.read_h5ad("two.h5ad")
     assert_same_labelling(one, two, 1e-6)
     assert one.obs.select_dtypes("category").equals(two.obs.select_dtypes("category"))
-    np.testing.assert_allclose(one.obs.select_dtypes(float), two.obs.select_dtypes(float), atol=1e-5)
+    np.testing.assert_allclose(
+        one.obs.select_dtypes(float), two.obs.select_dtypes(float), atol=1e-5
+    )
     assert (two.obs["region_status"] == "no counts").sum() == 24
 
 

@@ -96,7 +96,8 @@ class TileProduct {
 void int8_product(const Tensor& left, const Tensor& right, PackedOperand& packed,
                   const Epilogue& epilogue, const Tensor& result) {
   pack(right, packed);
-  const Tensor bias = epilogue.bias.defined() ? epilogue.bias : at::zeros({right.size(1)}, at::kFloat);
+  const Tensor bias =
+      epilogue.bias.defined() ? epilogue.bias : at::zeros({right.size(1)}, at::kFloat);
   const int64_t depth = rounded_up(left.size(1), simd::kRotatedBlock);
   const int64_t tiles = std::max<int64_t>(block_count(left.size(0), kTileRows), 1);
   const int64_t grain =
@@ -114,10 +115,9 @@ void int8_product(const Tensor& left, const Tensor& right, PackedOperand& packed
       simd::dequantise(
           {sums.const_data_ptr<int32_t>(), kTileColumns, end - begin,
            std::min(kTileColumns, right.size(1) - first), activations,
-           quantised_at({}, packed.scales, first),
-bias.const_data_ptr<float>() + first,
- epilogue.residual.defined() ? rows_of(epilogue.residual).at(begin, first).data : nullptr,
-epilogue.activation == Activation::kRelu, epilogue.activation == Activation::kGelu},
+           quantised_at({}, packed.scales, first), bias.const_data_ptr<float>() + first,
+           epilogue.residual.defined() ? rows_of(epilogue.residual).at(begin, first).data : nullptr,
+           epilogue.activation == Activation::kRelu, epilogue.activation == Activation::kGelu},
           rows_of(result).at(begin, first));
     }
   });

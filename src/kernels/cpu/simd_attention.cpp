@@ -77,12 +77,14 @@ void score(Tile keys, Tile queries, Shape shape, Tile scores) {
 }
 
 template <class T>
-void store_rows(Tile from, int64_t count, int64_t size, RowsView to, const float* factors = nullptr) {
+void store_rows(Tile from, int64_t count, int64_t size, RowsView to,
+                const float* factors = nullptr) {
   for (int64_t row = 0; row < count; ++row) {
     const Vector factor = hn::Set(Floats(), factors != nullptr ? factors[row] : 1);
     const float* values = from.row(row);
     T* stored = static_cast<T*>(to.data) + row * to.stride;
-    each_vector(size, [&](int64_t i, auto n) HWY_ATTR { store(load(values + i) * factor, stored + i, n); });
+    each_vector(
+        size, [&](int64_t i, auto n) HWY_ATTR { store(load(values + i) * factor, stored + i, n); });
   }
 }
 
@@ -108,7 +110,8 @@ struct RunningSoftmax {
       const auto moves = largest * factor > before + hn::Set(d, 8.F);
       has_faded |= !hn::AllFalse(d, moves);
       const Vector peak = hn::IfThenElse(moves, largest * factor, before);
-      const Vector faded = hn::IfThenElse(moves, power_of_two<float>(before - peak), hn::Set(d, 1.F));
+      const Vector faded =
+          hn::IfThenElse(moves, power_of_two<float>(before - peak), hn::Set(d, 1.F));
       Vector sum = hn::Mul(hn::LoadU(d, &sums[q]), faded);
       for (int64_t k = 0; k < keys; k += 2) {
         const Vector even = power_of_two<T>(hn::MulSub(at(k), factor, peak));
@@ -150,7 +153,8 @@ void forward(const Head& head, const Attended& result) {
       const int64_t taken = std::min(kKeyBlock, head.key_count - key);
       score<T>(keys.rows.from(key), transposed, {taken, words<T>(head.size), count}, scores);
       if (softmax.add<T>(scores, taken, count) && key > 0)
-        store_rows<float>(mixed, count, head.size, {mixed.data, mixed.stride}, softmax.fading.data());
+        store_rows<float>(mixed, count, head.size, {mixed.data, mixed.stride},
+                          softmax.fading.data());
       multiply<T>(Left::by_columns(scores), value_columns.from(words<T>(key)),
                   {count, words<T>(taken), head.size}, key > 0, mixed);
     }
@@ -174,7 +178,8 @@ struct SoftmaxGradient {
       const auto* output = static_cast<const T*>(result.output.at(first + q).data);
       const auto* gradient = static_cast<const T*>(d_output.at(first + q).data);
       Vector sum = hn::Zero(d);
-      each_vector(head.size, [&](int64_t i, auto n) HWY_ATTR { sum += load(output + i, n) * load(gradient + i, n); });
+      each_vector(head.size, [&](int64_t i, auto n)
+                                 HWY_ATTR { sum += load(output + i, n) * load(gradient + i, n); });
       means[q] = hn::ReduceSum(d, sum);
     }
   }

@@ -78,7 +78,8 @@ void quantise_rows(RowsView rows, int64_t count, int64_t width, bool are_weights
   float* rotated = scratch(into.stride);
   for (int64_t row = 0; row < count; ++row) {
     Range range{};
-    typed(rows.at(row), [&](const auto* values) HWY_ATTR { range = rotate_row(values, width, rotated); });
+    typed(rows.at(row),
+          [&](const auto* values) HWY_ATTR { range = rotate_row(values, width, rotated); });
     const auto [lowest, highest] = range;
     const float offset = are_weights ? 0 : lowest;
     const float step = are_weights ? std::max(highest, -lowest) / 127 : (highest - lowest) / 255;
@@ -134,7 +135,8 @@ HWY_INLINE void dequantise_then(const IntegerProducts& products, auto* output, i
 
 void dequantise_rows(const IntegerProducts& products, RowsView output) {
   typed(output, [&]<class T>(T* to) HWY_ATTR {
-    const auto then = [&](const auto& finish) HWY_ATTR { dequantise_then(products, to, output.stride, finish); };
+    const auto then = [&](const auto& finish)
+                          HWY_ATTR { dequantise_then(products, to, output.stride, finish); };
     if (const auto* residual = static_cast<const T*>(products.residual)) {
       then([=](Vector y, int64_t place, auto n) HWY_ATTR { return y + load(residual + place, n); });
     } else if (products.gelu) {

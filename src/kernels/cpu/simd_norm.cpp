@@ -56,7 +56,8 @@ void normalise_rows_backward(NormRows rows, RowsView output_gradient, RowsView i
   for (int64_t row = 0; row < rows.count; ++row) {
     typed(input_gradient.at(row), [=]<class T>(T* to) HWY_ATTR {
       const auto* from = static_cast<const T*>(output_gradient.at(row).data);
-      const Vector scale = centre(static_cast<const T*>(rows.input.at(row).data), width, rows.epsilon, x);
+      const Vector scale =
+          centre(static_cast<const T*>(rows.input.at(row).data), width, rows.epsilon, x);
       Vector sums = hn::Zero(Floats());
       Vector products = sums;
       each_vector(width, [&](int64_t i, auto n) HWY_ATTR {
