@@ -45,7 +45,8 @@ def domains(folder: Path) -> None:
             for seed in range(3)
         ]
         table = pd.DataFrame(run["agreement"] for run in runs).agg(["mean", "min", "max"]).round(3)
-        suggested = len(tf.discover(sections(name), **options).classes)
+        free = tf.discover(sections(name), **options)
+        suggested = len(free.classes), np.round(free.config["training"]["stabilities"], 2).tolist()
         print(name, table, f"without --domains: {suggested}", sep="\n")
 
 

@@ -58,14 +58,15 @@ DomainFinder::DomainFinder(std::span<const Tissue> tissues, std::span<const int3
     progress.advance(tissue.size());
   });
   const Features axes = moments.axes(kDomainAxes);
-  embeddings_.resize(cells_, axes.cols());
+  embeddings_.resize(cells_, 2 * axes.cols());
   for_each_tissue([&](const Tissue& tissue, const GeneScores& scores, int64_t first) {
+    // The wide pool steadies the domains, and the narrow one places their borders.
     embeddings_.middleRows(first, tissue.size()) =
-        Pooler(tissue, group_size_)(scores.times(axes), {2.55});
+        Pooler(tissue, group_size_)(scores.times(axes), {4, 1.8});
     progress.advance(tissue.size());
   });
   const Features offsets = (means.rowwise() - sums.colwise().sum() / sizes.sum()) * axes;
-  batch_variance_ = sizes.dot(offsets.rowwise().squaredNorm()) / embeddings_.squaredNorm();
+  batch_variance_ = 2 * sizes.dot(offsets.rowwise().squaredNorm()) / embeddings_.squaredNorm();
   // A few extreme regions would otherwise take several domains each.
   for (auto row : embeddings_.rowwise()) row /= std::sqrt(row.norm()) + 1e-6F;
 }
@@ -106,14 +107,19 @@ std::map<int64_t, double> DomainFinder::stabilities() const {
   return agreements;
 }
 
-int64_t suggest_domain_count(const std::map<int64_t, double>& stabilities) {
-  double best = -1;
-  int64_t chosen = 0;
-  for (const auto& [count, stability] : stabilities) {
-    best = std::max(best, stability);
-    if (stability >= best - 0.03) chosen = count;
+std::vector<int64_t> suggest_domain_counts(const std::map<int64_t, double>& stabilities) {
+  // Any gradient splits stably in two, which so is no rival to the next.
+  constexpr double kWeakest = 0.6;
+  std::vector<int64_t> peaks;
+  for (auto at = std::next(stabilities.begin()); at != stabilities.end(); ++at) {
+    const auto next = std::next(at);
+    if (at->second >= kWeakest && (at->first == 3 || at->second >= std::prev(at)->second) &&
+        (next == stabilities.end() || at->second > next->second))
+      peaks.push_back(at->first);
   }
-  return chosen;
+  std::ranges::stable_sort(peaks, std::greater(), [&](int64_t count) { return stabilities.at(count); });
+  if (peaks.empty()) peaks = {std::ranges::max_element(stabilities, {}, [](const auto& pair) { return pair.second; })->first};
+  return peaks;
 }
 
 std::vector<int32_t> DomainFinder::domains(int64_t count) const {

@@ -56,7 +56,7 @@ class DomainFinder {
   double batch_variance_ = 0;
 };
 
-/// The largest number that is about as stable as any.
-int64_t suggest_domain_count(const std::map<int64_t, double>& stabilities);
+/// The numbers at which stability peaks, from the most stable. There is at least one.
+std::vector<int64_t> suggest_domain_counts(const std::map<int64_t, double>& stabilities);
 
 }  // namespace tissueformer

@@ -2,6 +2,7 @@
 
 #include <ATen/TensorOperators.h>
 #include <ATen/core/grad_mode.h>
+#include <ATen/ops/cat.h>
 
 #include "cells/gene_scores.h"
 #include "cells/group_builder.h"
@@ -12,6 +13,13 @@
 #include "runtime/random.h"
 
 namespace tissueformer {
+namespace {
+
+Features as_matrix(const Tensor& rows) {
+  return Features::Map(to_vector<float>(rows).data(), rows.size(0), rows.size(1));
+}
+
+}  // namespace
 
 struct Explanation::Section {
   Tensor embed(std::span<const int32_t> cells) const {
@@ -27,6 +35,8 @@ struct Explanation::Section {
   GroupBuilder groups;
   /// That of an average cell.
   Tensor usual = {};
+  /// For rank tokens, selected genes x width: how embeddings change with each gene's score.
+  Features slopes = {};
 };
 
 Explanation::Explanation(const Model& model, const Factor& types)
@@ -53,7 +63,13 @@ void Explanation::add(const Tissue& tissue, double share) {
                   GroupBuilder(model_.config, *tissue.neighbours)};
   {
     const at::NoGradGuard no_gradients;
-    section.usual = section.embed(Random({}).sample(tissue.size(), ranks ? 128 : 4096)).mean(0);
+    const auto cells = Random({}).sample(tissue.size(), 1024);
+    std::vector<Tensor> parts;
+    for (size_t first = 0; first < cells.size(); first += 64)
+      parts.push_back(section.embed(std::span(cells).subspan(first, std::min<size_t>(64, cells.size() - first))));
+    const Tensor embeddings = at::cat(parts).to(at::kFloat);
+    section.usual = embeddings.mean(0);
+    section.slopes = GeneScores(model_.statistics, section.tissue, cells).transposed_times(as_matrix(embeddings - section.usual)) / embeddings.size(0);
   }
   const size_t at_once = ranks ? 1 : 256;
   for (int32_t label = 0; label < groups_.size(); ++label) {
@@ -80,13 +96,16 @@ void Explanation::add_groups(const Section& section, int32_t label,
   others.select(1, label).fill_(-INFINITY);
   (logits.select(1, label) - others.logsumexp(1)).sum().backward();
 
-  // A gene acts only through its row of this table, so scaling the row scales the gene. Among
-  // ranks, the first row is the start of a cell.
-  const Tensor& table = model_.weights->parameters.all().at("cell.tokens");
-  const auto of_tokens =
-      to_vector<float>((table * std::exchange(table.mutable_grad(), Tensor())).sum(1));
-  genes_.row(label) +=
-      Eigen::RowVectorXf::Map(&of_tokens[model_.config.uses_ranks() ? 1 : 0], genes_.cols());
+  const auto genes = selected_genes(model_.statistics);
+  if (model_.config.uses_ranks()) {
+    // Ranks have no gradient, so a linear fit stands in for the encoder.
+    const Features pulls = GeneScores(model_.statistics, section.tissue, cells).transposed_times(as_matrix(embeddings.grad()));
+    genes_(label, genes) += pulls.cwiseProduct(section.slopes).rowwise().sum();
+  } else {
+    // A gene acts only through its row of this table, so scaling the row scales the gene.
+    const Tensor& table = model_.weights->parameters.all().at("cell.tokens");
+    genes_.row(label) += as_matrix(table * std::exchange(table.mutable_grad(), Tensor())).rowwise().sum();
+  }
 
   const auto of_cells = to_vector<float>(((embeddings - section.usual) * embeddings.grad()).sum(1));
   for (size_t i = 0; i < cells.size() && !cell_types_.levels.empty(); ++i) {
@@ -95,7 +114,7 @@ void Explanation::add_groups(const Section& section, int32_t label,
   }
 
   const GeneScores scores(model_.statistics, section.tissue, seeds);
-  expression_(label, selected_genes(model_.statistics)) +=
+  expression_(label, genes) +=
       static_cast<float>(seeds.size()) * (scores.own_means() - scores.means);
   groups_[label] += static_cast<float>(seeds.size());
 }

@@ -50,13 +50,13 @@ Predictions predict_sample(const Model& model, const LabelledTissues& data, int6
 // Sections differ in how hard they are, so a few leave the temperature near that which undoes the
 // smoothing of labels in training.
 double choose_temperature(const Recipe& recipe, const std::optional<Validation>& validation) {
-  const double usual = std::exp(-3.3 * recipe.label_smoothing);
+  const double usual = std::exp(-2.3 * recipe.label_smoothing);
   if (!validation) return usual;
   const auto sections = static_cast<double>(validation->sections);
   const auto cells = static_cast<double>(std::ranges::count_if(
       validation->predictions.labels, [](int32_t label) { return label >= 0; }));
   return usual * std::pow(validation->temperature / usual,
-                          sections / (sections + 1) * cells / (cells + 100));
+                          sections / (sections + 2) * cells / (cells + 100));
 }
 
 // Trains new weights, and validates them if there are held-out tissues.

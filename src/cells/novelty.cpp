@@ -19,6 +19,8 @@ constexpr size_t kMostFamiliarGenes = 256;
 constexpr int64_t kFewestFamiliar = 40;
 // Against the distance within which 95% of the familiar points find those of other sections.
 constexpr double kLeeway = 1.5;
+// Against that limit. A larger difference is not put down to the batch.
+constexpr float kLargestShift = 0.4F;
 
 int64_t novelty_scale(int64_t group_size) {
   return std::clamp<int64_t>(group_size, 8, 32);
@@ -180,7 +182,7 @@ std::vector<float> measure_novelty(const Familiar& familiar, GeneStatistics stat
   const auto among_known = distances_to_known(known, known, familiar.parts);
   const auto limit = static_cast<float>(
       kLeeway * std::max(quantile({among_known.begin(), among_known.end()}, 0.95), 1e-6));
-  points.rowwise() -= batch_shift(points, known, limit);
+  points.rowwise() -= batch_shift(points, known, kLargestShift * limit);
   const auto distances = distances_to_known(points, known, {});
   std::vector<float> novelty(tissue.size());
   for (int64_t cell = 0; cell < tissue.size(); ++cell)

@@ -141,7 +141,7 @@ OptionList options_of(DiscoverOptions& o) {
   return OptionList{
              results(&o.output),
              count("domains", &o.domains, 2, 200,
-                   "How many to find. Default: the most that are found stably."),
+                   "How many to find. Default: the number that is most stable."),
              {"model", &o.model, "MODEL",
               "The model folder to write. Default: beside the output, ending in .model."},
              count("group_size", &o.group_size, 4, 4096,

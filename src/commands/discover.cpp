@@ -139,10 +139,12 @@ Response discover(const DiscoverOptions& options, const Run& run) {
         "cover different regions, use --batch none, or name the true batches.");
   }
   const auto stabilities = options.domains ? std::map<int64_t, double>() : finder.stabilities();
-  const int64_t count = options.domains ? *options.domains : suggest_domain_count(stabilities);
-  if (!options.domains)
-    info("{} are the most that are found stably. --domains sets another number",
-         counted(count, "domain"));
+  const auto counts = options.domains ? std::vector{*options.domains} : suggest_domain_counts(stabilities);
+  const int64_t count = counts.front();
+  if (!options.domains) {
+    info("{} are the most stable. --domains sets another number; the next best are: {}", counted(count, "domain"),
+         listing(to_names(Column::Integers(counts.begin() + 1, counts.end())), 3));
+  }
 
   // The network learns the clusters, and gives the final labels, as it will to new sections.
   data.labels = by_row(finder.domains(count), data.tissues, dataset.row_count());
@@ -165,6 +167,7 @@ Response discover(const DiscoverOptions& options, const Run& run) {
 
   Json facts = run_facts(run, context.hardware, clock.seconds());
   facts.update({{"recipe", fit.recipe}, {"validation", nullptr}});
+  if (!stabilities.empty()) facts["stabilities"] = stabilities;
   std::string lead = std::format("{} were found in {} of {}, without labels.",
                                  counted(std::ssize(names), "domain"), counted(cells, "cell"),
                                  counted(std::ssize(data.tissues), "section"));

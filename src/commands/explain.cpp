@@ -46,8 +46,7 @@ Effects effects_in_groups(const ExplainOptions& options, const Run& run, const H
     progress.advance(tissue.size());
   });
   dataset.require_used_rows();
-  const auto used = model.config.uses_ranks() ? cell_range(std::ssize(model.genes))
-                                              : selected_genes(model.statistics);
+  const auto used = selected_genes(model.statistics);
   Effects effects{model.classes.levels,
                   {},
                   explanation.gene_effects()(Eigen::placeholders::all, used),

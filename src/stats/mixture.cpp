@@ -59,7 +59,7 @@ Clusters k_means(const Features& points, int64_t count, int rounds, Random rando
 // Expectation and maximisation. The covariance is blurred, or directions of little variance would
 // decide the clusters.
 Clusters gaussians(const Features& points, Clusters clusters) {
-  constexpr float kBlur = 0.2F;
+  constexpr float kBlur = 0.25F;
   constexpr int kMostRounds = 80;
   const auto total = static_cast<float>(points.rows());
   Eigen::MatrixXf second = points.transpose() * points / total;

@@ -24,9 +24,9 @@ def test_domains_are_shared_named_and_carried_to_new_sections(browser):
     files = [saved(with_markers(seed), f"s{seed}.h5ad") for seed in range(2)]
     log = cli("discover", *files, "--reference", "region", "-o", "found.h5ad", "--report").stderr
     found = anndata.read_h5ad("found.h5ad")
-    assert "3 domains are the most" in log
+    assert "3 domains are the most stable" in log
     assert adjusted_rand_score(found.obs["region"], found.obs["domain"]) > 0.85
-    assert found.obsm["X_domain"].shape == (3200, 30)
+    assert found.obsm["X_domain"].shape == (3200, 60)
 
     sections = found.obs.groupby("tissueformer_input", observed=True)
     expected = np.mean([adjusted_rand_score(own["region"], own["domain"]) for _, own in sections])

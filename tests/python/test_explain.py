@@ -39,11 +39,12 @@ def test_planted_genes_and_types_come_first(browser):
 def test_a_transformer_is_explained_too():
     sections = [planted(0), planted(1)]
     encoder = tf.pretrain(sections, layers=1, width=64, steps=1, quiet=True)
-    options = {"steps": 60, "batch_cells": 128, "group_size": 8, "learning_rate": 1e-3}
+    options = {"steps": 200, "batch_cells": 128, "group_size": 8, "learning_rate": 1e-3}
     model = tf.train(sections, label="region", init=encoder, validation=0, quiet=True, **options)
-    types = pd.DataFrame(tf.explain(model, planted(2), quiet=True).attrs["cell_types"])
-    best = types[types["rank"] == 1]
+    genes = tf.explain(model, planted(2), quiet=True)
+    best = pd.DataFrame(genes.attrs["cell_types"]).query("rank == 1")
     assert list(best["cell_type"]) == [f"of {region}" for region in REGIONS]
+    assert set(genes.query("rank == 1")["gene"]) <= {f"Gene{number}" for number in range(6)}
 
 
 def patient(number):
