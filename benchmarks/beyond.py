@@ -55,7 +55,9 @@ def areas(folder: Path) -> None:
     for cells, options in (40_000, ["--reference", "region"]), (500_000, ["--domains", 42]):
         cost = cli("discover", *simulated(folder, 2, cells), *options, "-o", output)
         obs = anndata.read_h5ad(output, backed="r").obs.dropna(subset="domain")
-        indices = {k: round(adjusted_rand_score(obs[k], obs["domain"]), 3) for k in ("region", "layer")}
+        indices = {
+            k: round(adjusted_rand_score(obs[k], obs["domain"]), 3) for k in ("region", "layer")
+        }
         peers = tf.Model(folder / "out.model").config["training"].get("agreement")
         print(f"{2 * cells:,} cells: {cost}; {obs['domain'].nunique()} domains; {indices}; {peers}")
 
@@ -77,7 +79,9 @@ def robustness(folder: Path) -> None:
                 "whole": query,
                 "half the cells": query[rng.random(query.n_obs) < 0.5],
                 "without a random fifth": query[:, np.sort(rng.permutation(query.n_vars)[fifth:])],
-                "without the top fifth": query[:, ~query.var_names.isin(effects.nlargest(fifth).index)],
+                "without the top fifth": query[
+                    :, ~query.var_names.isin(effects.nlargest(fifth).index)
+                ],
             }
             if name.startswith("starmap"):
                 shallow = changed["half the depth"] = query.copy()
@@ -85,7 +89,9 @@ def robustness(folder: Path) -> None:
                 shallow.X = rng.binomial(counts, 0.5).astype(np.float32)
             rows.append(row | {k: labelled(model, v)["right"].mean() for k, v in changed.items()})
         print(name, pd.DataFrame(rows).agg(["mean", "min", "max"]).T.round(3), sep="\n")
-        print(f"calibration error of all folds together: {calibration_error(pd.concat(pooled)):.3f}")
+        print(
+            f"calibration error of all folds together: {calibration_error(pd.concat(pooled)):.3f}"
+        )
 
 
 def novelty(folder: Path) -> None:
@@ -98,16 +104,26 @@ def novelty(folder: Path) -> None:
                 kept = "region=" + ",".join(region for region in regions if region != withheld)
                 # Novelty does not depend on the network.
                 options = {"subset": kept, "steps": 1, "validation": 0, "quiet": True}
-                obs = labelled(tf.train(files, label="region", **options), query).dropna(subset="region_novelty")
+                obs = labelled(tf.train(files, label="region", **options), query).dropna(
+                    subset="region_novelty"
+                )
                 is_new = obs["region"] == withheld
                 auroc = roc_auc_score(is_new, obs["region_novelty"])
                 scores.append((auroc, obs["region_unfamiliar"][is_new].mean()))
-        print(name, pd.DataFrame(scores, columns=["AUROC", "flagged"]).agg(["mean", "min"]).round(3), sep="\n")
+        print(
+            name,
+            pd.DataFrame(scores, columns=["AUROC", "flagged"]).agg(["mean", "min"]).round(3),
+            sep="\n",
+        )
     (visual,) = sections("starmap_visual_1k")
     for query in None, visual:
         model = tf.train(sections("starmap_mpfc"), label="region", query=query, quiet=True)
         by_region = labelled(model, anndata.read_h5ad(visual)).groupby("region", observed=True)
-        print(f"--query {query is not None}", by_region[["region_unfamiliar", "region_confidence"]].mean().T.round(2), sep="\n")
+        print(
+            f"--query {query is not None}",
+            by_region[["region_unfamiliar", "region_confidence"]].mean().T.round(2),
+            sep="\n",
+        )
 
 
 def completed(cells: anndata.AnnData, known: np.ndarray) -> dict[str, float]:
@@ -123,7 +139,10 @@ def completed(cells: anndata.AnnData, known: np.ndarray) -> dict[str, float]:
         spread = peer.fit(xy, np.where(known, truth, -1)).transduction_
         scores[f"spreading {count}"] = np.mean((spread == truth)[~known])
     counts = scipy.sparse.csr_matrix(cells.X).toarray()
-    values, near = scale(np.log1p(100 * counts / counts.sum(1)[:, None])), KDTree(xy).query(xy, 128)[1]
+    values, near = (
+        scale(np.log1p(100 * counts / counts.sum(1)[:, None])),
+        KDTree(xy).query(xy, 128)[1],
+    )
     means = [scale(sum(values[near[:, i]] for i in range(size))) for size in (1, 8, 32, 128)]
     for view, x in ("cell", means[0]), ("pseudobulk", means[2]), ("multi-scale", np.hstack(means)):
         for c in 0.01, 0.1, 1:
@@ -141,7 +160,9 @@ def few_labels(folder: Path) -> None:
             # As if two small polygons had been drawn within each region.
             drawn = masks["patches"] = np.zeros(cells.n_obs, bool)
             for own in cells.obs.groupby("region", observed=True).indices.values():
-                drawn[own[KDTree(xy[own]).query(xy[rng.choice(own, 2)], min(20, len(own)))[1]]] = True
+                drawn[own[KDTree(xy[own]).query(xy[rng.choice(own, 2)], min(20, len(own)))[1]]] = (
+                    True
+                )
             rows += [{"known": key} | completed(cells, mask) for key, mask in masks.items()]
         means = pd.DataFrame(rows).groupby("known").mean()
         print(name, means.T.groupby(lambda key: key.split()[0]).max().round(3), sep="\n")

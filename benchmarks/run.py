@@ -11,13 +11,14 @@ import pandas as pd
 import tissueformer
 from beyond import areas, domains, few_labels, novelty, robustness
 from experiments import cohorts, findings, forests, smoothing
-from measure import Timer, cli, sections, simulated
+from measure import cli, sections, simulated
 from networks import long_cells, padded, paper, vits
 from precision import precision, tiles
 from pretraining import corpus
 from reading import reading
 from scipy.spatial import KDTree
 from scoring import bins, mixtures, scores, spatial_peers
+from width import width
 
 from histology import ablations, pathways, stains, whole_slide
 from report import report
@@ -65,13 +66,6 @@ def cropping(folder: Path) -> None:
             )
 
 
-def small(folder: Path) -> None:
-    *files, query = sections(PUBLIC[0])
-    print("train:", cli("train", *files, "--label", "region", "-o", folder / "small"))
-    print("predict:", cli("predict", folder / "small", query, "-o", folder / "out.h5ad"))
-    print("evaluate:", cli("evaluate", *files, query, "--label", "region", "-o", folder / "scores"))
-
-
 def large(folder: Path) -> None:
     print("simulate:", cli("simulate", "-o", folder / "simulated-4-400000"))
     brains = simulated(folder, 4, 400_000)
@@ -81,29 +75,6 @@ def large(folder: Path) -> None:
     obs = anndata.read_h5ad(output, backed="r").obs[-400_000:]
     print(f"accuracy on the fourth: {np.mean(obs['region'] == obs['region_pred']):.4f}")
     print("map all four:", cli("map", output, "--color", "region_pred", "-o", folder / "map.png"))
-
-
-def python(folder: Path) -> None:
-    for files in sections(PUBLIC[0]), simulated(folder, 2, 60_000):
-        objects = [anndata.read_h5ad(file) for file in files]
-        times: dict[str, list[float]] = {}
-        for _ in range(2):
-            with Timer() as training:
-                model = tissueformer.train(objects[:-1], label="region", quiet=True)
-            with Timer() as labelling:
-                tissueformer.predict(model, objects[-1], quiet=True)
-            for name, seconds in {
-                "train, Python": training.seconds,
-                "train, CLI": cli(
-                    "train", *files[:-1], "--label", "region", "-o", folder / "m"
-                ).seconds,
-                "predict, Python": labelling.seconds,
-                "predict, CLI": cli(
-                    "predict", model.path, files[-1], "-o", folder / "out.h5ad"
-                ).seconds,
-            }.items():
-                times.setdefault(name, []).append(seconds)
-        print(files[0].parent.name, {k: round(min(v), 2) for k, v in times.items()})
 
 
 def platforms(folder: Path) -> None:
@@ -140,14 +111,13 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     robustness,
     novelty,
     few_labels,
-    small,
+    width,
     large,
     streaming,
     paper,
     padded,
     precision,
     tiles,
-    python,
     findings,
     forests,
     smoothing,

@@ -315,7 +315,7 @@ def train(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and infers in int8.
     seed
         The seed of all random draws.
     threads
@@ -411,7 +411,7 @@ def predict(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and infers in int8.
     seed
         The seed of all random draws.
     threads
@@ -595,7 +595,7 @@ def evaluate(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and infers in int8.
     seed
         The seed of all random draws.
     threads
@@ -652,7 +652,7 @@ def discover(
     output
         The .h5ad or .csv file to write.
     domains
-        How many to find. Default: the most that are found stably.
+        How many to find. Default: the number that is most stable.
     model
         The model folder to write. Default: beside the output, ending in .model.
     group_size
@@ -701,7 +701,7 @@ def discover(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and infers in int8.
     seed
         The seed of all random draws.
     threads
@@ -798,7 +798,7 @@ def explain(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and infers in int8.
     seed
         The seed of all random draws.
     threads
@@ -1157,7 +1157,7 @@ def pretrain(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and infers in int8.
     seed
         The seed of all random draws.
     threads
@@ -1259,7 +1259,7 @@ def embed(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and infers in int8.
     seed
         The seed of all random draws.
     threads

@@ -74,7 +74,7 @@ def features(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and infers in int8.
     seed
         The seed of all random draws.
     layer
@@ -242,7 +242,7 @@ def train(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and infers in int8.
     seed
         The seed of all random draws.
     qc
@@ -371,7 +371,7 @@ def predict(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and infers in int8.
     seed
         The seed of all random draws.
     layer
@@ -560,7 +560,7 @@ def evaluate(
     device
         cpu, cuda or cuda:N; auto takes the GPU if there is one.
     precision
-        Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in int8.
+        Of transformer layers. As the hardware allows, auto trains in bf16 and infers in int8.
     seed
         The seed of all random draws.
     qc

@@ -13,9 +13,9 @@ namespace tissueformer {
 namespace {
 
 constexpr int64_t kMostKnownLabels = 2000;
-constexpr double kKernelReach = 30;
+constexpr double kKernelReach = 100;
 constexpr float kKernelSharpness = 0.15F;
-constexpr double kLabelNoise = 0.03;
+constexpr double kLabelNoise = 0.2;
 
 // Of which genes each cell detects, and where it lies. Normalising changes neither.
 double section_checksum(const Tissue& tissue) {
@@ -35,7 +35,7 @@ Features describe_neighbourhoods(const GeneStatistics& statistics, const Tissue&
   Pooler pooler(tissue, 32);
   SpatialMoments moments(scores.genes());
   moments.add(scores, pooler, 50'000);
-  Features pools = pooler(scores.times(moments.axes(32)), {3.2, 1.6, 0.8});
+  Features pools = pooler(scores.times(moments.axes(32)), {4.5, 2.4, 1.2});
   return pools * (std::sqrt(static_cast<float>(pools.rows())) / (pools.norm() + 1e-12F));
 }
 

@@ -117,8 +117,12 @@ std::vector<int64_t> suggest_domain_counts(const std::map<int64_t, double>& stab
         (next == stabilities.end() || at->second > next->second))
       peaks.push_back(at->first);
   }
-  std::ranges::stable_sort(peaks, std::greater(), [&](int64_t count) { return stabilities.at(count); });
-  if (peaks.empty()) peaks = {std::ranges::max_element(stabilities, {}, [](const auto& pair) { return pair.second; })->first};
+  std::ranges::stable_sort(peaks, std::greater(),
+                           [&](int64_t count) { return stabilities.at(count); });
+  if (peaks.empty())
+    peaks = {std::ranges::max_element(stabilities, {}, [](const auto& pair) {
+               return pair.second;
+             })->first};
   return peaks;
 }
 

@@ -66,10 +66,13 @@ void Explanation::add(const Tissue& tissue, double share) {
     const auto cells = Random({}).sample(tissue.size(), 1024);
     std::vector<Tensor> parts;
     for (size_t first = 0; first < cells.size(); first += 64)
-      parts.push_back(section.embed(std::span(cells).subspan(first, std::min<size_t>(64, cells.size() - first))));
+      parts.push_back(section.embed(
+          std::span(cells).subspan(first, std::min<size_t>(64, cells.size() - first))));
     const Tensor embeddings = at::cat(parts).to(at::kFloat);
     section.usual = embeddings.mean(0);
-    section.slopes = GeneScores(model_.statistics, section.tissue, cells).transposed_times(as_matrix(embeddings - section.usual)) / embeddings.size(0);
+    section.slopes = GeneScores(model_.statistics, section.tissue, cells)
+                         .transposed_times(as_matrix(embeddings - section.usual)) /
+                     embeddings.size(0);
   }
   const size_t at_once = ranks ? 1 : 256;
   for (int32_t label = 0; label < groups_.size(); ++label) {
@@ -99,12 +102,14 @@ void Explanation::add_groups(const Section& section, int32_t label,
   const auto genes = selected_genes(model_.statistics);
   if (model_.config.uses_ranks()) {
     // Ranks have no gradient, so a linear fit stands in for the encoder.
-    const Features pulls = GeneScores(model_.statistics, section.tissue, cells).transposed_times(as_matrix(embeddings.grad()));
+    const Features pulls = GeneScores(model_.statistics, section.tissue, cells)
+                               .transposed_times(as_matrix(embeddings.grad()));
     genes_(label, genes) += pulls.cwiseProduct(section.slopes).rowwise().sum();
   } else {
     // A gene acts only through its row of this table, so scaling the row scales the gene.
     const Tensor& table = model_.weights->parameters.all().at("cell.tokens");
-    genes_.row(label) += as_matrix(table * std::exchange(table.mutable_grad(), Tensor())).rowwise().sum();
+    genes_.row(label) +=
+        as_matrix(table * std::exchange(table.mutable_grad(), Tensor())).rowwise().sum();
   }
 
   const auto of_cells = to_vector<float>(((embeddings - section.usual) * embeddings.grad()).sum(1));

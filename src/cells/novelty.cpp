@@ -19,7 +19,8 @@ constexpr size_t kMostFamiliarGenes = 256;
 constexpr int64_t kFewestFamiliar = 40;
 // Against the distance within which 95% of the familiar points find those of other sections.
 constexpr double kLeeway = 1.5;
-// Against that limit. A larger difference is not put down to the batch.
+// Against that limit. A larger difference is not put down to the batch, unless the model was
+// trained for this other platform.
 constexpr float kLargestShift = 0.4F;
 
 int64_t novelty_scale(int64_t group_size) {
@@ -182,7 +183,8 @@ std::vector<float> measure_novelty(const Familiar& familiar, GeneStatistics stat
   const auto among_known = distances_to_known(known, known, familiar.parts);
   const auto limit = static_cast<float>(
       kLeeway * std::max(quantile({among_known.begin(), among_known.end()}, 0.95), 1e-6));
-  points.rowwise() -= batch_shift(points, known, kLargestShift * limit);
+  points.rowwise() -=
+      batch_shift(points, known, tissue.gains.empty() ? kLargestShift * limit : limit);
   const auto distances = distances_to_known(points, known, {});
   std::vector<float> novelty(tissue.size());
   for (int64_t cell = 0; cell < tissue.size(); ++cell)

@@ -139,10 +139,12 @@ Response discover(const DiscoverOptions& options, const Run& run) {
         "cover different regions, use --batch none, or name the true batches.");
   }
   const auto stabilities = options.domains ? std::map<int64_t, double>() : finder.stabilities();
-  const auto counts = options.domains ? std::vector{*options.domains} : suggest_domain_counts(stabilities);
+  const auto counts =
+      options.domains ? std::vector{*options.domains} : suggest_domain_counts(stabilities);
   const int64_t count = counts.front();
   if (!options.domains) {
-    info("{} are the most stable. --domains sets another number; the next best are: {}", counted(count, "domain"),
+    info("{} are the most stable. --domains sets another number; the next best are: {}",
+         counted(count, "domain"),
          listing(to_names(Column::Integers(counts.begin() + 1, counts.end())), 3));
   }
 

@@ -79,7 +79,7 @@ Response embed(const EmbedOptions& options, const Run& run) {
   const Stopwatch clock;
   run.check_results(options.output);
   const Hardware hardware =
-      choose_hardware(options.compute.device, options.compute.precision, Work::kEncoding);
+      choose_hardware(options.compute.device, options.compute.precision, Work::kInference);
   const std::string format = model_format(options.model);
   if (format == kSampleModelFormat.name)
     refuse("{}: it is a model of samples, and has no embedding of cells.", options.model);

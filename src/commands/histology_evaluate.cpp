@@ -204,7 +204,7 @@ Response histology_evaluate(const HistologyEvaluateOptions& given, const Run& ru
   run.check_output(options.output);
   const Path checkpoints = prepare_checkpoints(options.output, options.fit.resume);
   const Hardware hardware =
-      choose_hardware(options.compute.device, options.compute.precision, Work::kEncoding);
+      choose_hardware(options.compute.device, options.compute.precision, Work::kInference);
   const auto model = options.model.empty()
                          ? std::nullopt
                          : std::optional(SlideModel::load(options.model, hardware));

@@ -7,7 +7,7 @@ Response histology_features(const SlideOptions& options, const Run& run) {
   run.check_results(options.output);
   SlideCohort cohort(
       options, run,
-      choose_hardware(options.compute.device, options.compute.precision, Work::kEncoding));
+      choose_hardware(options.compute.device, options.compute.precision, Work::kInference));
   std::vector<Slide> slides;
   int64_t patches = 0;
   for (int64_t input = 0; input < cohort.size(); ++input)

@@ -33,7 +33,7 @@ Response histology_predict(const HistologyPredictOptions& options, const Run& ru
   const Path summary_file = Path(options.output).replace_extension(".slides.csv");
   if (!options.output.empty()) run.check_output(summary_file);
   const Hardware hardware =
-      choose_hardware(options.compute.device, options.compute.precision, Work::kEncoding);
+      choose_hardware(options.compute.device, options.compute.precision, Work::kInference);
   const SlideModel model = SlideModel::load(options.model, hardware);
   SlideCohort cohort(options, run, hardware, &model.recipe);
 

@@ -38,7 +38,7 @@ Response histology_train(const HistologyTrainOptions& options, const Run& run) {
   check_model_destination(options.output, {kSlideModelFormat.name});
   const Path checkpoints = prepare_checkpoints(options.output, options.fit.resume);
   const Hardware hardware =
-      choose_hardware(options.compute.device, options.compute.precision, Work::kEncoding);
+      choose_hardware(options.compute.device, options.compute.precision, Work::kInference);
   SlideCohort cohort(options, run, hardware);
   const std::vector<bool> all(cohort.size(), true);
   const PathwayTargets targets =

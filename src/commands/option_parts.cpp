@@ -68,7 +68,7 @@ OptionList options_of(ComputeOptions& o) {
   return {
       {"device", &o.device, "NAME", "cpu, cuda or cuda:N; auto takes the GPU if there is one."},
       choice("precision", &o.precision, {"auto", "int8", "bf16", "fp32"},
-             "Of transformer layers. As the hardware allows, auto trains in bf16 and encodes in "
+             "Of transformer layers. As the hardware allows, auto trains in bf16 and infers in "
              "int8."),
       seed(&o.seed),
   };

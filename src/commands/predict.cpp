@@ -61,7 +61,7 @@ Response predict(const PredictOptions& options, const Run& run) {
   if (model_format(options.model) == kSampleModelFormat.name)
     return go_on_alone("A model of samples") ? predict_samples(options, run, report) : Response();
   const Hardware hardware =
-      choose_hardware(options.compute.device, options.compute.precision, Work::kLabelling);
+      choose_hardware(options.compute.device, options.compute.precision, Work::kInference);
   const StoredModel stored = load_model(options.model, hardware);
   const Model& model = stored.model;
   const Names& classes = model.classes.levels;

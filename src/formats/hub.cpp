@@ -8,6 +8,7 @@
 #include <regex>
 
 #include "runtime/console.h"
+#include "runtime/environment.h"
 #include "runtime/error.h"
 #include "runtime/text.h"
 
@@ -16,14 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string setting(const char* name, const std::string& otherwise = "") {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : otherwise;
-}
-
 Path hub_home() {
-  return setting("HF_HOME",
-                 setting("XDG_CACHE_HOME", setting("HOME") + "/.cache") + "/huggingface");
+  return setting("HF_HOME", user_cache_folder() + "/huggingface");
 }
 
 std::string text_in(const Path& file) {

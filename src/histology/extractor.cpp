@@ -15,6 +15,7 @@
 #include "nn/inference.h"
 #include "nn/tensors.h"
 #include "runtime/checksum.h"
+#include "runtime/environment.h"
 #include "runtime/random.h"
 
 namespace tissueformer {
@@ -24,14 +25,6 @@ namespace {
 constexpr const char* kCacheVersion = "1";
 constexpr int64_t kPatchesPerFile = 256;
 constexpr int64_t kPatchesForStain = 64;
-
-Path own_cache() {
-  const auto setting = [](const char* name) {
-    return std::getenv(name) != nullptr ? Path(std::getenv(name)) : Path();
-  };
-  const Path root = setting("XDG_CACHE_HOME");
-  return (root.empty() ? setting("HOME") / ".cache" : root) / "tissueformer";
-}
 
 void standardise(Picture& patch, const StainCorrection& stain, const Encoder& encoder,
                  std::span<float> values) {
@@ -123,7 +116,7 @@ Extractor::Extractor(FeatureRecipe recipe, const Hardware& hardware, const std::
   info("The encoder is {}, whose licence is {}", recipe_.encoder, recipe_.licence);
   if (cache == "none") return;
   cache_ =
-      (cache.empty() ? own_cache() : Path(cache)) /
+      (cache.empty() ? Path(user_cache_folder()) / "tissueformer" : Path(cache)) /
       std::format("{}-{}-{}", recipe_.checksum, Checksum().add(to_text(recipe_.identity())).text(),
                   hardware.precision.name());
 }

@@ -60,9 +60,9 @@ Hardware choose_hardware(const std::string& device, const std::string& precision
     refuse("--precision {}: this {} has no quick products in it. Use auto or fp32.", precision,
            hardware.device == "cpu" ? "CPU" : "GPU");
   }
-  hardware.precision = {
-      .bf16 = fast.bf16 && precision != "fp32",
-      .int8 = precision == "int8" || (precision == "auto" && work == Work::kEncoding && fast.int8)};
+  hardware.precision = {.bf16 = fast.bf16 && precision != "fp32",
+                        .int8 = precision == "int8" ||
+                                (precision == "auto" && work == Work::kInference && fast.int8)};
   return hardware;
 }
 

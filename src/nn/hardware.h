@@ -16,8 +16,8 @@ struct Hardware {
   kernels::Precision precision = {};
 };
 
-/// What a run's transformers are for. Only encoding is in int8 by default.
-enum class Work : uint8_t { kTraining, kLabelling, kEncoding };
+/// What a run's transformers are for. Only inference is in int8 by default.
+enum class Work : uint8_t { kTraining, kInference };
 
 /// Resolves "auto" in either, and refuses what this build or machine lacks.
 Hardware choose_hardware(const std::string& device, const std::string& precision, Work work);

@@ -9,6 +9,7 @@
 #include "runtime/error.h"
 #include "runtime/random.h"
 #include "runtime/threads.h"
+#include "stats/agreement.h"
 #include "stats/significance.h"
 
 namespace tissueformer {
@@ -178,13 +179,11 @@ Eigen::ArrayXd Scorer::reliability(const SpotChunk& spots, const Factor& section
 Eigen::ArrayXd column_correlations(const ScoreMatrix& first, const ScoreMatrix& second) {
   Eigen::ArrayXd r(first.cols());
   for (int64_t column = 0; column < r.size(); ++column) {
-    Eigen::ArrayXd a = first.col(column).cast<double>();
-    Eigen::ArrayXd b = second.col(column).cast<double>();
-    const Eigen::ArrayX<bool> known = a.isFinite() && b.isFinite();
-    for (Eigen::ArrayXd* x : {&a, &b})
-      *x = known.select(*x - known.select(*x, 0).sum() / static_cast<double>(known.count()), 0)
-               .eval();
-    r[column] = (a * b).sum() / std::sqrt(a.square().sum() * b.square().sum());
+    Rows known = row_range(first.rows());
+    std::erase_if(known, [&](int64_t row) {
+      return !std::isfinite(first(row, column) + second(row, column));
+    });
+    r[column] = pearson(first(known, column).cast<double>(), second(known, column).cast<double>());
   }
   return r;
 }

@@ -19,7 +19,9 @@ def planted(seed):
         counts[np.arange(len(gene)), gene] += is_special * rng.poisson(6, len(gene))
     section.X = counts.astype(np.float32)
     plain = rng.choice(["plain", "other"], section.n_obs)
-    section.obs["cell_type"] = np.where(is_special, "of " + section.obs["region"].astype(str), plain)
+    section.obs["cell_type"] = np.where(
+        is_special, "of " + section.obs["region"].astype(str), plain
+    )
     return section
 
 
@@ -71,7 +73,9 @@ def test_a_samples_cells_are_ranked_as_leaving_them_out_would(spatial):
     model = tf.train(cohort[~is_new], label="state", sample="patient", quiet=True)
     genes = tf.explain(model, cohort[is_new], output="why", quiet=True)
     assert set(genes[genes["label"] == "ill"]["gene"][:2]) == {"CD0", "CD1"}
-    assert pd.read_csv("why/cell_types.csv").query("label == 'ill'")["cell_type"].iloc[0] == "double"
+    assert (
+        pd.read_csv("why/cell_types.csv").query("label == 'ill'")["cell_type"].iloc[0] == "double"
+    )
     influence = pd.read_csv(Path("why/cells.csv"), index_col=0)["influence"]
     ill = cohort[cohort.obs["patient"] == "p21"].copy()
     assert ill.obs["special"][influence[ill.obs_names].nlargest(20).index].all()

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdlib>
+#include <string>
+
+namespace tissueformer {
+
+/// An environment variable. One that is empty counts as unset.
+inline std::string setting(const char* name, const std::string& otherwise = "") {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
+inline std::string user_cache_folder() {
+  return setting("XDG_CACHE_HOME", setting("HOME") + "/.cache");
+}
+
+}  // namespace tissueformer
