@@ -1,13 +1,12 @@
-"""The transformers beside tuned PyTorch. The two sides alternate, and each one's best counts.
-
-With ONEDNN_MAX_CPU_ISA=AVX2 ATEN_CPU_CAPABILITY=avx2, our side is that of a CPU without AVX-512.
-"""
+"""The transformers beside tuned PyTorch. The two sides alternate, and each one's best counts."""
 
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from unittest import mock
 
 import anndata
 import numpy as np
@@ -70,6 +69,18 @@ def paper(folder: Path) -> None:
         for job in "train", "map":
             ours = {name: best[f"{job} {name}"] for name in PRECISIONS}
             show(job, ours, best[f"{job}_cells_per_s"], best[f"{job}_limit"])
+
+
+def avx2(folder: Path) -> None:
+    """Both sides as on a CPU without AVX-512, where fp32 is the quickest that either has."""
+    limits = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
+    (data,), model = simulated(folder, 1, 600), folder / "paper"
+    with mock.patch.dict(os.environ, limits | {"MKL_ENABLE_INSTRUCTIONS": "AVX2"}):
+        words = [data, "--label", "region", "--preset", "paper"]
+        trained = trained_per_second("train", *words, steps=3, batch=128, output=model)
+        mapped = 600 / cli("predict", model, data, "-o", folder / "out.csv").seconds
+        print(f"ours trains {trained:.1f} and maps {mapped:.1f} cells a second", flush=True)
+        subprocess.run([sys.executable, peers.__file__, "cpu", "64", "28", "fp32"], check=True)
 
 
 def padded(folder: Path) -> None:

@@ -1,7 +1,8 @@
 """Our models as a careful PyTorch user would write them: no padding, bf16, fused attention and
 AdamW, and a last layer for only the tokens that are read. They need nothing but torch.
 
-peers.py DEVICE CELLS TOKENS times the paper's model, with variable-length flash attention on a GPU.
+peers.py DEVICE CELLS TOKENS [fp32] times the paper's model, on a GPU with variable-length flash
+attention.
 """
 
 import ctypes
@@ -13,6 +14,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+TYPE = torch.float32 if sys.argv[-1] == "fp32" else torch.bfloat16
 Attend = Callable[[Tensor, Tensor, Tensor], Tensor]
 
 
@@ -57,8 +59,12 @@ def in_packed(query_lengths: Tensor, key_lengths: Tensor, device: str) -> Attend
         if q.is_cuda:
             flash = torch.ops.aten._flash_attention_forward
             return flash(q, k, v, *offsets, *longest, 0.0, False, False)[0]
-        cells = q.split(lengths[0].tolist()), *(x.split(lengths[1].tolist()) for x in (k, v))
-        return torch.cat([in_sequences(1)(*cell) for cell in zip(*cells, strict=True)])
+        runs = torch.stack(lengths).unique_consecutive(dim=1, return_counts=True)
+        of_queries, of_keys = (runs[0] * runs[1]).tolist()
+        parts = zip(
+            runs[1].tolist(), q.split(of_queries), k.split(of_keys), v.split(of_keys), strict=True
+        )
+        return torch.cat([in_sequences(count)(*run) for count, *run in parts])
 
     return attend
 
@@ -95,7 +101,7 @@ class Bert(nn.Module):
     def forward(
         self, genes: Tensor, ranks: Tensor, attend: Attend, last: Attend, read: Tensor | None
     ) -> Tensor:
-        x = self.norm(self.genes(genes) + self.ranks(ranks)).bfloat16()
+        x = self.norm(self.genes(genes) + self.ranks(ranks)).to(TYPE)
         for layer in self.layers[:-1]:
             x = layer(x, attend)
         return self.layers[-1](x, last, read)
@@ -124,7 +130,7 @@ def step_seconds(model: nn.Module, losses: list[Callable[[], Tensor]], repeats: 
 
     def step() -> Tensor:
         for compute in losses:
-            with torch.autocast(next(model.parameters()).device.type, torch.bfloat16):
+            with torch.autocast(next(model.parameters()).device.type, TYPE, torch.float32 != TYPE):
                 loss = compute()
             loss.backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1)
@@ -157,7 +163,7 @@ def pretrain_rate(vocabulary: int, tokens: int, cells: int) -> float:
 
 
 def paper_rates(device: str, cells: int, tokens: float) -> tuple[float, float]:
-    lengths = (tokens * (torch.rand(cells) + 0.5)).round().long()
+    lengths = (tokens * (torch.rand(cells) + 0.5)).round().long().sort().values
     ranks = torch.cat([torch.arange(int(length)) for length in lengths]).to(device)
     genes, firsts = torch.randint_like(ranks, 156), (ranks == 0).nonzero().flatten()
     attention = [in_packed(each, lengths, device) for each in (lengths, torch.ones_like(lengths))]
@@ -174,7 +180,7 @@ def paper_rates(device: str, cells: int, tokens: float) -> tuple[float, float]:
     each_once = torch.arange(cells, device=device)
     labels = each_once[: cells // 32] % 42
     training = step_seconds(model, [lambda: F.cross_entropy(classify(each_once), labels)], 4)
-    model.bfloat16()
+    model.to(TYPE)
     members = torch.randint(cells, (32 * cells,), device=device)
     with torch.no_grad():
         return cells / training, cells / best_seconds(lambda: classify(members), 4)

@@ -12,7 +12,7 @@ import tissueformer
 from beyond import areas, domains, few_labels, novelty, robustness
 from experiments import cohorts, findings, forests, smoothing
 from measure import cli, sections, simulated
-from networks import long_cells, padded, paper, vits
+from networks import avx2, long_cells, padded, paper, vits
 from precision import precision, tiles
 from pretraining import corpus
 from reading import reading
@@ -116,6 +116,7 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     streaming,
     paper,
     padded,
+    avx2,
     precision,
     tiles,
     findings,

@@ -33,6 +33,7 @@ function(add_cuda_runtime target)
   find_library(NCCL_LIBRARY libnccl.so.2 ${where} REQUIRED)
   target_sources(${target} PRIVATE ${cuda_source}/runtime.cpp)
   use_cuda_headers(${target})
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   target_link_libraries(${target} PRIVATE
     ${TORCH_CUDA_LIBRARY} ${C10_CUDA_LIBRARY} ${CUDART_LIBRARY} ${NCCL_LIBRARY})
 endfunction()

@@ -44,7 +44,12 @@ std::vector<Targets> sample_targets(const LabelledTissues& data, int64_t most, i
   std::vector<Targets> targets;
   auto samples = data.sample_labelled(most, seed);
   for (size_t s = 0; s < samples.size(); ++s) {
-    if (!samples[s].empty()) targets.push_back({&data.tissues[s], std::move(samples[s])});
+    if (samples[s].empty()) continue;
+    // Neighbours that follow each other find their surroundings in the cache.
+    const auto order = data.tissues[s].neighbours->spatial_order();
+    std::ranges::copy_if(
+        order, std::back_inserter(targets.emplace_back(&data.tissues[s]).cells),
+        [&](int32_t cell) { return std::ranges::binary_search(samples[s], cell); });
   }
   return targets;
 }

@@ -51,14 +51,18 @@ struct NearestByIndex {
 
   double worstDist() const { return limit; }
   bool addPoint(double distance, int32_t index) {
-    const std::pair entry(distance, index);
     if (index == seed) return true;
-    found->insert(std::ranges::upper_bound(*found, entry), entry);
-    if (found->size() > count) found->pop_back();
-    if (found->size() < count) return true;
-    limit = found->back().first * (1 + 1e-12) + std::numeric_limits<double>::min();
+    found->emplace_back(distance, index);
+    // Keeping the list in order would cost more than the search, so it is cut back now and then.
+    if (found->size() == count || 2 * found->size() >= 3 * count + 2) cut_back();
     // A pile of cells at one position would otherwise take time quadratic in its size.
-    return found->back().first > 0 || ++ties < kMostTies;
+    return limit > std::numeric_limits<double>::min() || ++ties < kMostTies;
+  }
+  void cut_back() {
+    if (found->size() < count) return;
+    std::ranges::nth_element(*found, found->begin() + static_cast<int64_t>(count) - 1);
+    found->resize(count);
+    limit = found->back().first * (1 + 1e-12) + std::numeric_limits<double>::min();
   }
   static bool full() { return true; }
   static void sort() {}
@@ -121,6 +125,8 @@ void NeighbourIndex::nearest(int32_t cell, int64_t count, std::vector<int32_t>& 
   found.clear();
   NearestByIndex results{.count = static_cast<size_t>(count - 1), .seed = cell, .found = &found};
   tree_->index.findNeighbors(results, points_[cell].data());
+  results.cut_back();
+  std::ranges::sort(found);
   for (const auto& [distance, index] : found) into.push_back(index);
 }
 

@@ -162,7 +162,7 @@ def test_the_map_switches_pans_zooms_and_tells_of_cells(browser, model):
 
 def test_training_and_map_pages_open(browser, model, query):
     page = Page(browser, model / "report.html")
-    assert page.texts("h2") == ["Map", "Confusion", "Training", "How this was made"]
+    assert page.texts("h2") == ["Map", "Confidence", "Confusion", "Training", "How this was made"]
     query.obs["depth"] = query.obsm["spatial"][:, 0]
     cli("map", saved(query), "--color", "depth", "-o", "map.html")
     assert len(np.unique(Page(browser, "map.html").pixels().reshape(-1, 3), axis=0)) > 100

@@ -30,8 +30,10 @@ def paper_model(section, tmp_path_factory):
         header = json.loads(stream.read(int.from_bytes(stream.read(8), "little")))
     weights = load_file(file)
     generator = torch.Generator().manual_seed(0)
+    # Without familiar tissue, probabilities are the network's alone.
+    del weights["familiar.parts"], weights["familiar.points"]
     for name, weight in weights.items():
-        if not name.startswith("genes."):
+        if name.startswith(("cell.", "set.")):
             weights[name] = weight + 0.02 * torch.randn(weight.shape, generator=generator)
     save_file(weights, file, {"config_checksum": header["__metadata__"]["config_checksum"]})
     return folder / "model"

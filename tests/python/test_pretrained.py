@@ -197,5 +197,7 @@ def test_a_trained_model_embeds_what_its_classifier_reads(model, query):
     weights = load_file(model / "model.safetensors")
     around = torch.tensor(query.obsm["X_tissueformer_neighbourhood"])
     logits = around @ weights["set.classifier.weight"].T + weights["set.classifier.bias"]
-    np.testing.assert_allclose(logits.softmax(1), query.obsm["region_proba"], atol=1e-5)
+    trust = query.obs["region_novelty"].clip(lower=1).to_numpy()[:, None] ** -4
+    expected = trust * (logits / weights["temperature"]).softmax(1).numpy() + (1 - trust) / 3
+    np.testing.assert_allclose(expected, query.obsm["region_proba"], atol=1e-5)
     assert query.obsm["X_tissueformer"].shape == (query.n_obs, 32)
