@@ -230,7 +230,8 @@ Labelling label_cells(const Model& model, const Tissue& tissue, std::span<const 
     const auto novelty =
         measure_novelty(model.familiar, model.statistics, adjusted, model.config.group_size);
     for (size_t seed = 0; seed < seeds.size(); ++seed) {
-      if (!((result.novelty[seed] = novelty[seeds[seed]]) > 1)) continue;
+      result.novelty[seed] = novelty[seeds[seed]];
+      if (!(result.novelty[seed] > 1)) continue;
       // What the network says of tissue unlike its own is worth less, the less like it that is.
       const float trust = std::max(std::pow(result.novelty[seed], -4.F), 0.01F);
       auto row = probabilities.row(static_cast<int64_t>(seed)).array();

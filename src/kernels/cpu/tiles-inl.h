@@ -19,7 +19,7 @@ namespace tissueformer::kernels::simd::HWY_NAMESPACE {
 using Shorts = hn::Repartition<uint16_t, Floats>;
 
 template <class T>
-constexpr int64_t kTerms = sizeof(float) / sizeof(T);
+constexpr int64_t kTerms = std::is_same_v<T, float> ? 1 : 2;
 
 template <class T>
 HWY_INLINE int64_t words(int64_t terms) {
