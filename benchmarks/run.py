@@ -94,12 +94,10 @@ def platforms(folder: Path) -> None:
 
 def streaming(folder: Path) -> None:
     brains = simulated(folder, 25, 400_000)
-    model, joined, output = folder / "quick", folder / "joined.h5ad", folder / "out.h5ad"
+    model, output = folder / "quick", folder / "out.h5ad"
     cli("train", brains[0], "--label", "region", "--steps", 50, "--validation", 0, "-o", model)
     print("5 files, 2 million cells:", cli("predict", model, *brains[:5], "-o", output))
     print("25 files, 10 million cells:", cli("predict", model, *brains, "-o", output))
-    cli("convert", *brains, "-o", joined)
-    print("one file of those 25 sections:", cli("predict", model, joined, "-o", output))
 
 
 BENCHMARKS: list[Callable[[Path], None]] = [

@@ -36,6 +36,9 @@ def test_planted_genes_and_types_come_first(browser):
         assert types[types["label"] == region]["cell_type"].iloc[0] == f"of {region}"
     assert "Gene0 ↑" in open_report(browser, "why/report.html")["Genes"]
     assert "holds a model" in refusal("explain", "model", "query.h5ad", "-o", "model")
+    planted(2).obs[["cell_type"]].to_csv("cell_types.csv")
+    words = ["query.h5ad", "--obs", "cell_types.csv", "-o", "."]
+    assert "overwrite the input" in refusal("explain", "model", *words)
 
 
 def test_a_transformer_is_explained_too():

@@ -121,7 +121,7 @@ def test_outputs_and_gradients_match(paper_model, section):
     subprocess.run([PROBE, "network", paper_model, saved(section), "ours", "fp32"], check=True)
     ours = load_file("ours")
     torch.testing.assert_close(ours.pop("logits"), logits, atol=1e-4, rtol=0)
-    assert set(ours) == {name for name in weights if not name.startswith("genes.")}
+    assert set(ours) == {name for name in weights if name.startswith(("cell.", "set."))}
     for name, gradient in ours.items():
         torch.testing.assert_close(gradient, weights[name].grad, atol=1e-4, rtol=0, msg=name)
         assert (gradient - weights[name].grad).norm() < 1e-4 * weights[name].grad.norm(), name
