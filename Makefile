@@ -60,13 +60,13 @@ bench: all
 # Neither needs a GPU. The first takes only headers; the second downloads a 3 GB wheel of torch.
 cuda-compile: build/.configured
 	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target build/cuda-headers \
-	  nvidia-cuda-runtime nvidia-cuda-crt nvidia-nccl-cu13
+	  nvidia-cuda-runtime nvidia-cuda-crt nvidia-cuda-cccl nvidia-nccl-cu13
 	$(BIN)/cmake build > /dev/null
 	$(BIN)/cmake --build build -j $(JOBS) --target cuda_runtime unlinked
 
 cuda-link: .conda/.ready
 	$(BIN)/python -m venv build/cuda-torch
-	build/cuda-torch/bin/pip install --quiet torch nvidia-cuda-crt
+	build/cuda-torch/bin/pip install --quiet torch nvidia-cuda-crt nvidia-cuda-cccl
 	PYTHON=build/cuda-torch/bin/python scripts/check-gpu link
 
 # After a fault, build/fuzz/last-file names the damaged file.

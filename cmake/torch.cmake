@@ -15,12 +15,13 @@ list(APPEND cuda_places ${TORCH_LIBRARY_DIR}/.. $ENV{CUDA_HOME} /usr/local/cuda)
 set(where HINTS ${cuda_places} PATH_SUFFIXES include lib lib64)
 find_path(CUDA_INCLUDE cuda_runtime_api.h ${where})
 find_path(CUDA_CRT_INCLUDE crt/host_defines.h ${where})
+find_path(CCCL_INCLUDE nv/target ${where} include/cccl)
 find_path(NCCL_INCLUDE nccl.h ${where})
 set(cuda_source ${CMAKE_CURRENT_LIST_DIR}/../src/kernels/cuda)
 
 function(use_cuda_headers target)
   target_include_directories(${target} SYSTEM PRIVATE
-    ${CUDA_INCLUDE} ${CUDA_CRT_INCLUDE} ${NCCL_INCLUDE})
+    ${CUDA_INCLUDE} ${CUDA_CRT_INCLUDE} ${CCCL_INCLUDE} ${NCCL_INCLUDE})
 endfunction()
 
 function(add_cuda_runtime target)

@@ -14,7 +14,7 @@ target_link_libraries(check_device PRIVATE library libtorch)
 # What only other builds link is compiled and linted here too.
 add_library(unlinked OBJECT EXCLUDE_FROM_ALL ../../src/kernels/no_cpu.cpp)
 target_link_libraries(unlinked PRIVATE settings libtorch)
-if(CUDA_INCLUDE AND CUDA_CRT_INCLUDE AND NCCL_INCLUDE)
+if(CUDA_INCLUDE AND CUDA_CRT_INCLUDE AND CCCL_INCLUDE AND NCCL_INCLUDE)
   add_library(cuda_runtime OBJECT EXCLUDE_FROM_ALL ../../src/kernels/cuda/runtime.cpp)
   target_link_libraries(cuda_runtime PRIVATE settings libtorch)
   target_compile_definitions(cuda_runtime PRIVATE C10_CUDA_NO_CMAKE_CONFIGURE_FILE)
