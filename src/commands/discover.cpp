@@ -107,7 +107,6 @@ Response discover(const DiscoverOptions& options, const Run& run) {
   const Path model_folder = options.model.empty() ? Path(options.output).replace_extension(".model")
                                                   : Path(options.model);
   run.check_output(model_folder);
-  run.check_output(model_folder / "markers.csv");
   check_model_destination(model_folder, {kCellModelFormat.name});
   PendingFolder folder(model_folder);
   const FitContext context{

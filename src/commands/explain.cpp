@@ -183,8 +183,6 @@ void add_strongest(const char* heading, const char* kind, const Json& rows, int6
 Response explain(const ExplainOptions& options, const Run& run) {
   const Stopwatch clock;
   run.check_output(options.output);
-  for (const char* file : {"genes.csv", "cell_types.csv", "cells.csv"})
-    run.check_output(Path(options.output) / file);
   if (!model_format(options.output).empty())
     refuse("{}: it holds a model, whose report would be replaced. Choose another output.",
            options.output);

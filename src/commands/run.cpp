@@ -11,6 +11,7 @@
 #include "formats/open.h"
 #include "nn/hardware.h"
 #include "runtime/error.h"
+#include "runtime/kept_files.h"
 #include "runtime/ranks.h"
 #include "runtime/version.h"
 
@@ -107,6 +108,7 @@ Response dispatch(const Request& request) {
                 {"command", request.command},
                 {"inputs", names},
                 {"options", option_values(list)}};
+  const KeptFiles inputs(run.files);
   return kCommand(options, run);
 }
 

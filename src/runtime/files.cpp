@@ -8,9 +8,11 @@
 #include <random>
 #include <sstream>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "runtime/error.h"
+#include "runtime/kept_files.h"
 
 namespace tissueformer {
 namespace {
@@ -27,7 +29,25 @@ Path hidden_sibling(const Path& path) {
          std::format(".{}.{:08x}.partial", path.filename().string(), std::random_device()());
 }
 
+thread_local std::span<const Path> kept_files;
+
+void refuse_if_kept(const Path& target) {
+  std::error_code absent;
+  for (const Path& file : kept_files) {
+    if (fs::equivalent(target, file, absent)) {
+      refuse("{}: the output would overwrite the input {}. Choose another folder.", target.string(),
+             file.string());
+    }
+  }
+}
+
 }  // namespace
+
+KeptFiles::KeptFiles(std::span<const Path> files) : previous_(std::exchange(kept_files, files)) {}
+
+KeptFiles::~KeptFiles() {
+  kept_files = previous_;
+}
 
 PendingFile::PendingFile(Path destination) : destination_(std::move(destination)) {
   if (fs::exists(destination_) && !fs::is_regular_file(destination_)) {
@@ -72,7 +92,9 @@ void PendingFolder::commit() {
     if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) refuse_write(destination_);
     return;
   }
-  for (const Path& file : std::vector<Path>(fs::directory_iterator(temporary_), {})) {
+  const std::vector<Path> files(fs::directory_iterator(temporary_), {});
+  for (const Path& file : files) refuse_if_kept(destination_ / file.filename());
+  for (const Path& file : files) {
     const Path target = destination_ / file.filename();
     if (std::rename(file.c_str(), target.c_str()) != 0) refuse_write(target);
   }

@@ -208,3 +208,12 @@ def test_rare_classes_are_named_and_can_be_dropped(query):
     assert "poorly: tiny (3)" in cli("train", saved(query), *QUICK, "-o", "model").stderr
     cli("train", "query.h5ad", *QUICK, "--subset", "region=L1,L2/3,L4", "-o", "model")
     assert json.loads(Path("model/config.json").read_text())["classes"] == ["L1", "L2/3", "L4"]
+
+
+def test_an_input_within_the_output_folder_is_not_replaced(query):
+    table = query.obs.rename(columns={"region": "area"}).to_csv()
+    Path("metrics.csv").write_text(table)
+    words = ["evaluate", saved(query), "--obs", "metrics.csv", "--label", "area", "--steps", 2]
+    assert "overwrite the input" in refusal(*words, "--folds", 2, "--baselines", "none", "-o", ".")
+    assert Path("metrics.csv").read_text() == table
+    assert not Path("report.html").exists()
