@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import tissueformer
 from beyond import areas, domains, few_labels, novelty, robustness
+from domain_peers import domain_peers
 from donors import donors, strokes
 from experiments import cohorts, findings, forests, smoothing
 from histology import ablations, pathways, stains, whole_slide
@@ -107,6 +108,7 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     cropping,
     platforms,
     domains,
+    domain_peers,
     areas,
     robustness,
     novelty,

@@ -15,6 +15,12 @@ Tissue Tissue::subset(std::span<const int32_t> cells) const {
   return part;
 }
 
+std::vector<int32_t> Tissue::by_position() const {
+  std::vector<int32_t> cells = cell_range(size());
+  std::ranges::stable_sort(cells, {}, [&](int32_t cell) { return neighbours->point(cell); });
+  return cells;
+}
+
 std::vector<int32_t> cell_range(int64_t count, int64_t first) {
   std::vector<int32_t> cells(count);
   std::iota(cells.begin(), cells.end(), first);

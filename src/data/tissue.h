@@ -40,6 +40,8 @@ struct Tissue {
 
   /// These cells alone, as if the others had been cut away.
   Tissue subset(std::span<const int32_t> cells) const;
+  /// The cells sorted by position, an order that does not depend on that of the rows.
+  std::vector<int32_t> by_position() const;
 };
 
 /// first, first + 1, ..., first + count - 1.

@@ -8,6 +8,7 @@
 
 #include "expression/tuning.h"
 #include "runtime/random.h"
+#include "stats/quantiles.h"
 
 namespace tissueformer::expression {
 namespace {
@@ -166,6 +167,16 @@ Groups GroupBuilder::by_distance(std::span<const int32_t> seeds, CellDropout dro
     }
   }
   return groups;
+}
+
+double typical_group_radius(std::span<const Tissue> tissues, int64_t group_size) {
+  constexpr int64_t kSampledSections = 9;
+  std::vector<double> radii;
+  for (const int32_t section : Random({}).sample(std::ssize(tissues), kSampledSections)) {
+    const NeighbourIndex& index = *tissues[section].neighbours;
+    radii.push_back(index.typical_radius(group_size, index.kind(0)));
+  }
+  return stats::median(radii);
 }
 
 }  // namespace tissueformer::expression

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "data/neighbours.h"
+#include "data/tissue.h"
 #include "expression/groups.h"
 
 namespace tissueformer::expression {
@@ -43,5 +43,8 @@ class GroupBuilder {
   /// The unit of the radii, for each kind of cell.
   std::vector<double> units_;
 };
+
+/// The radius that holds so many cells in a typical one of the tissues, for telling the user.
+double typical_group_radius(std::span<const Tissue> tissues, int64_t group_size);
 
 }  // namespace tissueformer::expression

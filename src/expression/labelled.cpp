@@ -8,6 +8,11 @@
 
 namespace tissueformer::expression {
 
+int32_t LabelledTissues::commonest_label() const {
+  const std::vector<int64_t> sizes = labels.level_sizes();
+  return static_cast<int32_t>(std::ranges::max_element(sizes) - sizes.begin());
+}
+
 std::vector<int32_t> LabelledTissues::labelled_cells(const Tissue& tissue) const {
   std::vector<int32_t> cells;
   for (int32_t cell = 0; cell < tissue.size(); ++cell) {

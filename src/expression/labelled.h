@@ -29,6 +29,8 @@ struct LabelledTissues {
     return labels.codes[tissue.rows[cell]];
   }
 
+  int32_t commonest_label() const;
+
   /// The cells of a tissue that have a label.
   std::vector<int32_t> labelled_cells(const Tissue& tissue) const;
   /// For each tissue, its share of a random `most` of all the labelled cells.

@@ -69,28 +69,55 @@ FloatMatrix Pooler::genes(const GeneScores& scores, std::span<const int32_t> see
   return pooled;
 }
 
+FloatMatrix Pooler::neighbours(const FloatMatrix& rows, std::span<const int32_t> seeds,
+                               double radius) const {
+  FloatMatrix pooled = FloatMatrix::Zero(std::ssize(seeds), rows.cols());
+  const auto average = [&](int64_t seed, int64_t /*pool*/, auto cells, auto weights) {
+    for (size_t i = 0; i + 1 < cells.size(); ++i)
+      pooled.row(seed) += weights[i] / (1 + 1e-6F - weights.back()) * rows.row(cells[i]);
+  };
+  for_each_pool(builder_, seeds, {radius}, average);
+  return pooled;
+}
+
 SpatialMoments::SpatialMoments(int64_t genes)
     : within_(Eigen::MatrixXd::Zero(genes, genes)), between_(within_) {}
+
+void SpatialMoments::add_pairs(const FloatMatrix& own, const FloatMatrix& near, double weight) {
+  parallel_for(own.cols(), 96, [&](int64_t begin, int64_t end) {
+    const auto some = own.middleCols(begin, end - begin);
+    within_.middleCols(begin, end - begin) += weight * (own.transpose() * some).cast<double>();
+    between_.middleCols(begin, end - begin) += weight * (near.transpose() * some).cast<double>();
+  });
+  cells_ += weight * static_cast<double>(own.rows());
+}
 
 void SpatialMoments::add(const GeneScores& scores, const Pooler& pooler, int64_t most,
                          double cell_weight) {
   constexpr int64_t kSeedsAtOnce = 4096;
   const double cells = cell_weight * static_cast<double>(scores.tokens.rows());
   const auto all = Random({}).sample(scores.tokens.rows(), most);
-  const double weight = cells / static_cast<double>(all.size());
   for (int64_t first = 0; first < std::ssize(all); first += kSeedsAtOnce) {
     const auto seeds =
         std::span(all).subspan(first, std::min(kSeedsAtOnce, std::ssize(all) - first));
-    const FloatMatrix own = scores.rows(seeds);
-    const FloatMatrix near =
-        pooler.genes(scores, seeds, tuning::kNeighbourRadius, /*with_seed=*/false);
-    parallel_for(own.cols(), 96, [&](int64_t begin, int64_t end) {
-      const auto some = own.middleCols(begin, end - begin);
-      within_.middleCols(begin, end - begin) += weight * (own.transpose() * some).cast<double>();
-      between_.middleCols(begin, end - begin) += weight * (near.transpose() * some).cast<double>();
-    });
+    add_pairs(scores.rows(seeds),
+              pooler.genes(scores, seeds, tuning::kNeighbourRadius, /*with_seed=*/false),
+              cells / static_cast<double>(all.size()));
   }
-  cells_ += cells;
+}
+
+void SpatialMoments::add(const FloatMatrix& scores, const Pooler& pooler, int64_t most,
+                         double cell_weight) {
+  const auto seeds = Random({}).sample(scores.rows(), most);
+  add_pairs(scores(seeds, Eigen::placeholders::all),
+            pooler.neighbours(scores, seeds, tuning::kNeighbourRadius),
+            cell_weight * static_cast<double>(scores.rows()) / static_cast<double>(seeds.size()));
+}
+
+void SpatialMoments::add(const SpatialMoments& other) {
+  cells_ += other.cells_;
+  within_ += other.within_;
+  between_ += other.between_;
 }
 
 void SpatialMoments::gather() {

@@ -22,6 +22,9 @@ class Pooler {
   /// For each seed, its pool of the genes' scores.
   FloatMatrix genes(const GeneScores& scores, std::span<const int32_t> seeds, double radius,
                     bool with_seed = true) const;
+  /// For each seed, its pool of `rows` without itself.
+  FloatMatrix neighbours(const FloatMatrix& rows, std::span<const int32_t> seeds,
+                         double radius) const;
 
  private:
   const NeighbourIndex& index_;
@@ -44,6 +47,10 @@ class SpatialMoments {
 
   /// Adds a section, from a sample of at most `most` of its cells.
   void add(const GeneScores& scores, const Pooler& pooler, int64_t most, double cell_weight = 1);
+  /// The same from centred scores on orthonormal directions among the genes. The components are
+  /// then the best within the span of those.
+  void add(const FloatMatrix& scores, const Pooler& pooler, int64_t most, double cell_weight);
+  void add(const SpatialMoments& other);
   /// Adds up the sections that each process has added.
   void gather();
   /// Removes from B every eigenvector that is not clearly stronger than all those of `shuffled`,
@@ -56,6 +63,9 @@ class SpatialMoments {
   FloatMatrix scaled_axes(int64_t count) const;
 
  private:
+  /// Each row stands for `weight` cells.
+  void add_pairs(const FloatMatrix& own, const FloatMatrix& near, double weight);
+
   double cells_ = 0;
   Eigen::MatrixXd within_;
   Eigen::MatrixXd between_;

@@ -3,27 +3,35 @@
 #include <Eigen/Core>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 
 namespace tissueformer::stats {
 
-double TemperatureFit::candidate(int index) {
-  return std::exp2(0.1 * index - 2);
+double TemperatureFit::candidate(int64_t index) {
+  return std::exp2(static_cast<double>(index) / 6 - 2);
 }
 
-void TemperatureFit::add(std::span<const float> probabilities, int32_t truth) {
-  const Eigen::ArrayXf logs =
-      Eigen::ArrayXf::Map(probabilities.data(), std::ssize(probabilities)).max(1e-8F).log();
-  const Eigen::ArrayXf logits = logs - logs.maxCoeff();
+void TemperatureFit::add(const FloatMatrix& logits, std::span<const int32_t> truths,
+                         std::span<const float> weights) {
+  // The floor bounds the loss of a class that the training cells lacked.
+  constexpr float kLeastProbability = 1e-3F;
+  const Eigen::ArrayXXf below = logits.colwise() - logits.rowwise().maxCoeff();
+  Eigen::ArrayXf of_truth(below.rows());
+  for (int64_t row = 0; row < below.rows(); ++row) of_truth[row] = below(row, truths[row]);
   for (int i = 0; i < kCandidates; ++i) {
     const auto inverse = static_cast<float>(1 / candidate(i));
-    losses_[i] += std::log((inverse * logits).exp().sum()) - inverse * logits[truth];
+    const Eigen::ArrayXXf odds = (inverse * below).max(-60.F).exp();
+    const Eigen::ArrayXf right = (inverse * of_truth).max(-60.F).exp() / odds.rowwise().sum();
+    losses_[i] -=
+        (Eigen::ArrayXf::Map(weights.data(), below.rows()) * (right + kLeastProbability).log())
+            .sum();
   }
 }
 
 double TemperatureFit::best() const {
-  return candidate(static_cast<int>(std::ranges::min_element(losses_) - losses_.begin()));
+  return candidate(std::ranges::min_element(losses_) - losses_.begin());
 }
 
 double Reliability::calibration_error() const {

@@ -1,30 +1,32 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
+
+#include "data/float_matrix.h"
 
 // Whether a classifier's probabilities match how often it is right. See Guo et al. (2017,
 // International Conference on Machine Learning).
 
 namespace tissueformer::stats {
 
-/// Temperature scaling: finds the T that minimises the cross-entropy of softmax(log(p) / T) on
-/// held-out labels. The candidates run from 1/4 to 4, in ten steps for each doubling.
+/// Temperature scaling: finds the T that minimises the cross-entropy of softmax(logits / T) on
+/// held-out labels. The candidates run from 1/4 to 32, in six steps for each doubling.
 class TemperatureFit {
  public:
-  /// Adds a cell's probabilities at T = 1, and its true class.
-  void add(std::span<const float> probabilities, int32_t truth);
+  /// Adds cells, with a row of logits, a true class and a weight each.
+  void add(const FloatMatrix& logits, std::span<const int32_t> truths,
+           std::span<const float> weights);
   /// Each candidate's cross-entropy so far. To join fits of separate cells, sum these.
-  std::span<double> losses() { return losses_; }
+  Eigen::ArrayXd& losses() { return losses_; }
   double best() const;
 
  private:
-  static constexpr int kCandidates = 41;
-  static double candidate(int index);
+  static constexpr int kCandidates = 43;
+  static double candidate(int64_t index);
 
-  std::array<double, kCandidates> losses_{};
+  Eigen::ArrayXd losses_ = Eigen::ArrayXd::Zero(kCandidates);
 };
 
 /// Compares the confidence of predicted labels with their accuracy.

@@ -69,14 +69,17 @@ def test_a_withheld_layer_is_found(shared_data):
     assert np.mean(scores) > 0.85
 
 
-def test_the_order_of_rows_changes_no_novelty(model):
+def test_the_order_of_rows_changes_no_result(model):
     """Spots on a grid have many equally near neighbours, and a large section is sampled."""
-    section = make_section(5, 4900)
-    section.obsm["spatial"] = np.floor(section.obsm["spatial"] * 0.07)
-    first = predicted(model, section).obs["region_novelty"]
-    order = np.random.default_rng(0).permutation(4900)
-    second = predicted(model, section[order].copy()).obs["region_novelty"]
-    np.testing.assert_array_equal(first.to_numpy()[order], second.to_numpy())
+    section = make_section(5, 10_000)
+    section.obsm["spatial"] = np.floor(section.obsm["spatial"] * 0.1)
+    first = predicted(model, section)
+    order = np.random.default_rng(0).permutation(10_000)
+    second = predicted(model, section[order].copy())
+    np.testing.assert_array_equal(*(one.obs["region_novelty"] for one in (first[order], second)))
+    np.testing.assert_allclose(
+        first[order].obsm["region_proba"], second.obsm["region_proba"], atol=1e-5
+    )
 
 
 @pytest.mark.parametrize("batch_effect", [0, 0.3])

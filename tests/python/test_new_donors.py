@@ -28,6 +28,19 @@ def test_sections_are_centred_only_where_donors_differ_much(batch_effect, centre
     assert accuracy(predicted("model", patient(9, batch_effect))) > 0.85
 
 
+def test_a_centred_model_flags_a_single_region():
+    assert trained([patient(seed, 1.2) for seed in range(5)]).config["architecture"]["centred"]
+    whole = patient(9, 1.2)
+    assert predicted("model", whole).obs["region_unfamiliar"].mean() < 0.1
+    log = cli(
+        "predict", "model", saved(whole[whole.obs["region"] == "L4"]), "-o", "crop.h5ad"
+    ).stderr
+    assert "as a single region would" in log
+    crop = anndata.read_h5ad("crop.h5ad").obs
+    assert crop["region_unfamiliar"].all()
+    assert crop["region_confidence"].mean() < 0.45
+
+
 def test_the_scale_can_be_set_and_is_told_in_the_unit_of_the_positions():
     section = make_section(0)
     section.obsm["spatial"] = 100 * np.floor(section.obsm["spatial"] * 0.03)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import tissueformer
 from scipy.spatial import KDTree
-from support import cli
+from support import cli, predicted
 
 
 def test_held_out_sections_beat_the_linear_baselines(shared_data):
@@ -20,12 +20,33 @@ def test_held_out_sections_beat_the_linear_baselines(shared_data):
 
 def test_tumour_regions_carry_over_to_new_patients(shared_data):
     files = sorted((shared_data / "cells/her2st_regions").glob("*.h5ad"))
-    options = ["--baselines", "none", "--validation", 0, "--steps", 60]
+    options = ["--baselines", "none", "--steps", 60]
     cli("evaluate", *files, "--label", "region", *options, "-o", "out")
     ours = pd.read_csv("out/metrics.csv").query("method == 'tissueformer'")
     assert ours["accuracy"].mean() >= 0.6
     assert ours["balanced_accuracy"].mean() >= 0.43
     assert ours["accuracy"].min() >= 0.3
+
+
+def test_a_model_of_breast_cancers_flags_a_brain_but_not_a_new_patient(shared_data):
+    files = sorted((shared_data / "cells/her2st_regions").glob("*.h5ad"))
+    tumours = [anndata.read_h5ad(file) for file in files]
+    brain = anndata.read_h5ad(shared_data / "cells/dlpfc/151673.h5ad")
+    genes = brain.var_names.intersection(tumours[0].var_names)
+    new, *known = (tumour[:, tumour.var_names.isin(genes)].copy() for tumour in tumours)
+    tissueformer.train(known, label="region", steps=1, validation=0, output="model", quiet=True)
+    assert predicted("model", brain).obs["region_unfamiliar"].all()
+    assert predicted("model", new).obs["region_unfamiliar"].mean() < 0.05
+
+
+def test_a_few_labels_of_cell_types_are_not_spread_as_regions(shared_data):
+    """Self-training on them gives 0.3."""
+    cells = anndata.read_h5ad(shared_data / "cells/merfish_hypothalamus/bregma_m0.04.h5ad")
+    types = cells.obs["cell_type"]
+    shuffled = types.sample(frac=1, random_state=0)
+    cells.obs["few"] = shuffled.groupby(shuffled, observed=True).head(20)
+    tissueformer.train(cells, label="few", output="model", quiet=True)
+    assert np.mean(predicted("model", cells).obs["few_pred"].astype(str) == types) > 0.65
 
 
 @pytest.mark.parametrize(

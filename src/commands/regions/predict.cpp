@@ -59,11 +59,8 @@ PredictResults predict_for_cells(const PredictOptions& options, const Run& run,
   info("{}: a model of {}, with {} and {}", options.model, label,
        counted(std::ssize(classes), "class"), counted(std::ssize(model.genes), "gene"));
   info("{}", report::track_record_sentence(stored.training, classes));
-  if (model.config.centred) {
-    info(
-        "The model compares each cell with its section's mean, so give it whole sections. "
-        "One that holds a single region will be labelled wrongly");
-  }
+  if (model.config.centred)
+    info("The model compares each cell with its section's mean, so give it whole sections");
   Dataset dataset = run.read();
   regions::use_model_inputs(model, dataset);
   dataset.spread_over_ranks();

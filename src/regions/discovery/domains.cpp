@@ -18,7 +18,6 @@
 #include "runtime/console.h"
 #include "runtime/error.h"
 #include "stats/metrics.h"
-#include "stats/quantiles.h"
 
 namespace tissueformer::regions {
 namespace {
@@ -87,13 +86,10 @@ NeighbourhoodEmbedding embed_cell_types(const Dataset& dataset, std::span<const 
 }
 
 void tell_scale(std::span<const Tissue> tissues, int64_t group_size) {
-  std::vector<double> radii;
-  for (const Tissue& tissue : tissues)
-    radii.push_back(tissue.neighbours->typical_radius(group_size));
   info(
       "The scale is groups of {} cells, a radius of about {:.4g} in the coordinates' unit. "
       "--group-size sets another",
-      group_size, stats::median(radii));
+      group_size, expression::typical_group_radius(tissues, group_size));
 }
 
 // Also tells the user of the choice.
@@ -110,19 +106,26 @@ int64_t choose_domain_count(const Stabilities& stabilities) {
   return counts.front();
 }
 
-// From clusters of the tissues' cells to domains of the dataset's rows, which are named from 1.
-Factor domains_by_row(std::span<const int32_t> clusters, std::span<const Tissue> tissues,
-                      int64_t row_count) {
-  Factor domains{.codes = std::vector(row_count, Factor::kMissing),
-                 .levels = to_names(row_range(std::ranges::max(clusters) + 1, 1))};
+// Spreads values of the tissues' cells over the dataset's rows.
+template <class Value>
+std::vector<Value> values_by_row(const std::vector<Value>& values, std::span<const Tissue> tissues,
+                                 int64_t row_count, Value missing) {
+  std::vector<Value> by_row(row_count, missing);
   int64_t cell = 0;
   for (const Tissue& tissue : tissues) {
     for (const int64_t row : tissue.rows) {
-      domains.codes[row] = clusters[cell];
+      by_row[row] = values[cell];
       ++cell;
     }
   }
-  return domains;
+  return by_row;
+}
+
+// Domains are named from 1.
+Factor domains_by_row(const std::vector<int32_t>& clusters, std::span<const Tissue> tissues,
+                      int64_t row_count) {
+  return {.codes = values_by_row(clusters, tissues, row_count, Factor::kMissing),
+          .levels = to_names(row_range(std::ranges::max(clusters) + 1, 1))};
 }
 
 Predictions predict_domains(const Model& model, std::span<const Tissue> tissues,
@@ -153,20 +156,6 @@ DomainAgreement measure_agreement(const Factor& domains, const Factor& reference
   }
   agreement.mean = sum / static_cast<double>(agreement.sections.size());
   return agreement;
-}
-
-// Spreads values of the tissues' cells over the dataset's rows.
-std::vector<float> values_by_row(std::span<const float> values, std::span<const Tissue> tissues,
-                                 int64_t row_count) {
-  std::vector<float> by_row(row_count, NAN);
-  int64_t cell = 0;
-  for (const Tissue& tissue : tissues) {
-    for (const int64_t row : tissue.rows) {
-      by_row[row] = values[cell];
-      ++cell;
-    }
-  }
-  return by_row;
 }
 
 }  // namespace
@@ -219,7 +208,7 @@ Discovery discover_domains(Dataset& dataset, const DiscoverOptions& options,
         stats::Confusion(data.class_count(), data.labels.codes, predictions.labels).accuracy();
     results.domains = data.labels;
     results.confidence =
-        values_by_row(cluster_confidence(embedding.points, clusters), data.tissues, row_count);
+        values_by_row(cluster_confidence(embedding.points, clusters), data.tissues, row_count, NAN);
     results.composition = niche_composition(results.domains, types);
   } else {
     results.domains = {.codes = std::move(predictions.labels), .levels = data.labels.levels};

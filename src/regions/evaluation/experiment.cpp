@@ -218,9 +218,8 @@ class FoldRunner {
   }
 
   void run_chance() {
-    const std::vector<int64_t> sizes = training_.labels.level_sizes();
-    const auto commonest = static_cast<int32_t>(std::ranges::max_element(sizes) - sizes.begin());
-    add_trial(CellMethod::kChance, std::nullopt, std::vector<int32_t>(row_count(), commonest));
+    add_trial(CellMethod::kChance, std::nullopt,
+              std::vector(row_count(), training_.commonest_label()));
   }
 
   const ExperimentPlan& plan_;

@@ -4,12 +4,12 @@
 #include <optional>
 
 #include "data/shared_work.h"
-#include "expression/spatial_axes.h"
 #include "expression/spatial_genes.h"
 #include "expression/tuning.h"
 #include "regions/linear/tuning.h"
 #include "regions/model/tuning.h"
 #include "runtime/console.h"
+#include "stats/linear_algebra.h"
 
 namespace tissueformer::regions {
 namespace {
@@ -24,6 +24,13 @@ std::vector<double> section_shares(const expression::LabelledTissues& data) {
   }
   for (double& share : shares) share /= total;
   return shares;
+}
+
+void add_section(const ComponentSpace::Section& section, const auto& centred_scores,
+                 expression::SpatialMoments& moments) {
+  moments.add(centred_scores, expression::Pooler(*section.tissue, tuning::kComponentGroupSize),
+              std::lround(section.share * tuning::kCellsForComponents) + 1,
+              section.share / static_cast<double>(section.tissue->size()));
 }
 
 // `scores` is set where the tissue is owned.
@@ -57,7 +64,6 @@ ComponentSpace::Section summarise_section(const expression::LabelledTissues& dat
 ComponentSpace::ComponentSpace(const expression::LabelledTissues& data,
                                const expression::GeneStatistics& statistics) {
   const std::vector<double> shares = section_shares(data);
-  const std::vector<double> cell_weights = data.cell_weights();
   genes_ = expression::spatial_genes(data.tissues, shares, statistics, tuning::kSpatialGenes);
   const expression::GeneStatistics selected = expression::with_genes(statistics, genes_);
   const std::vector<float> means = expression::token_means(selected);
@@ -72,30 +78,40 @@ ComponentSpace::ComponentSpace(const expression::LabelledTissues& data,
     if (tissue.placement.is_owned()) {
       scores.emplace(selected, tissue);
       scores->means = scores->own_means();
-      moments.add(*scores, expression::Pooler(tissue, tuning::kComponentGroupSize),
-                  std::lround(shares[s] * tuning::kCellsForComponents) + 1,
-                  shares[s] / static_cast<double>(tissue.size()));
     }
     sections_.push_back(
         summarise_section(data, tissue, std::ssize(genes_), scores ? &*scores : nullptr));
-    sections_.back().cell_weight = cell_weights[s];
+    sections_.back().share = shares[s];
+    if (scores) add_section(sections_.back(), *scores, moments);
     check_interrupt();
   }
   moments.gather();
-  components_ = moments.scaled_axes(tuning::kComponentCounts.back());
+  basis_ = stats::orthonormal_columns(moments.axes(tuning::kComponentCounts.back()));
   for (size_t s = 0; s < sections_.size(); ++s) {
-    std::optional<expression::GeneScores>& scores = all_scores[s];
-    if (!scores) continue;
-    scores->means.setZero();
-    sections_[s].scores = scores->times(components_);
-    scores.reset();
+    Section& section = sections_[s];
+    section.moments = expression::SpatialMoments(basis_.cols());
+    if (std::optional<expression::GeneScores>& scores = all_scores[s]) {
+      section.scores = scores->times(basis_);
+      add_section(section, section.scores, section.moments);
+      section.scores.rowwise() += scores->means * basis_;
+      scores.reset();
+    }
   }
+  for (Section& section : sections_) section.moments.gather();
+}
+
+FloatMatrix ComponentSpace::components(const std::vector<bool>& held_out) const {
+  expression::SpatialMoments moments(basis_.cols());
+  for (size_t s = 0; s < sections_.size(); ++s) {
+    if (held_out.empty() || !held_out[s]) moments.add(sections_[s].moments);
+  }
+  return moments.scaled_axes(basis_.cols());
 }
 
 FloatMatrix ComponentSpace::pools(const Section& section, std::span<const int32_t> cells,
                                   int64_t group_size) const {
   const std::vector radii(tuning::kPoolRadii.begin(), tuning::kPoolRadii.end());
-  const int64_t width = (std::ssize(radii) + 1) * components_.cols();
+  const int64_t width = (std::ssize(radii) + 1) * basis_.cols();
   const std::vector<float> values = computed_once(*section.tissue, [&] {
     std::vector<float> own(cells.size() * width);
     FloatMatrix::Map(own.data(), std::ssize(cells), width)
@@ -106,13 +122,16 @@ FloatMatrix ComponentSpace::pools(const Section& section, std::span<const int32_
   return FloatMatrix::Map(values.data(), std::ssize(cells), width);
 }
 
-FloatMatrix linear_features(const FloatMatrix& pools, const Eigen::VectorXf& baseline) {
+FloatMatrix linear_features(const FloatMatrix& pools, const Eigen::VectorXf& baseline,
+                            const FloatMatrix& components) {
   constexpr int64_t kParts = tuning::kPoolRadii.size() + 1;
-  const int64_t count = baseline.size();
+  const int64_t count = components.cols();
   FloatMatrix features(pools.rows(), kParts * count);
   for (int64_t part = 0; part < kParts; ++part) {
     features.middleCols(part * count, count) =
-        pools.middleCols(part * pools.cols() / kParts, count).rowwise() - baseline.transpose();
+        (pools.middleCols(part * baseline.size(), baseline.size()).rowwise() -
+         baseline.transpose()) *
+        components;
   }
   features.leftCols(count) *= expression::tuning::kSeedWeight;
   for (auto row : features.rowwise())

@@ -11,6 +11,7 @@
 #include "runtime/console.h"
 #include "runtime/random.h"
 #include "runtime/threads.h"
+#include "stats/calibration.h"
 #include "stats/metrics.h"
 #include "stats/models/logistic.h"
 #include "stats/splits.h"
@@ -86,40 +87,10 @@ LinearClassifier learn_both(const LinearExamples& examples) {
   return {(first.slopes + second.slopes) / 2, (first.intercepts + second.intercepts) / 2};
 }
 
-// The weighted cross-entropy of held-out cells, with their logits scaled by each of some factors.
-class ScaledLosses {
- public:
-  void add(const FloatMatrix& logits, const Seeds& seeds) {
-    // The floor bounds the loss of a class that the fold's training cells lack.
-    constexpr float kLeastProbability = 1e-3F;
-    const Eigen::ArrayXXf below = logits.colwise() - logits.rowwise().maxCoeff();
-    Eigen::ArrayXf of_truth(below.rows());
-    for (int64_t row = 0; row < below.rows(); ++row) of_truth[row] = below(row, seeds.labels[row]);
-    const Eigen::ArrayXf weights = Eigen::ArrayXf::Map(seeds.weights.data(), below.rows());
-    for (int i = 0; i < kFactors; ++i) {
-      const Eigen::ArrayXXf odds = (factor(i) * below).max(-60.F).exp();
-      const Eigen::ArrayXf right = (factor(i) * of_truth).max(-60.F).exp() / odds.rowwise().sum();
-      losses_[i] -= (weights * (right + kLeastProbability).log()).sum();
-    }
-    weight_ += weights.sum();
-  }
-  void add(const ScaledLosses& other) {
-    losses_ += other.losses_;
-    weight_ += other.weight_;
-  }
-
-  double least() const { return losses_.minCoeff() / weight_; }
-  float best_factor() const {
-    return factor(static_cast<int>(std::ranges::min_element(losses_) - losses_.begin()));
-  }
-
- private:
-  static constexpr int kFactors = 25;
-  // From 2 down to 1/32.
-  static float factor(int index) { return std::exp2(1 - static_cast<float>(index) / 4); }
-
-  Eigen::ArrayXd losses_ = Eigen::ArrayXd::Zero(kFactors);
-  double weight_ = 0;
+struct FoldScore {
+  /// The mean cross-entropy of the held-out cells, at the best temperature.
+  double loss = 0;
+  double temperature = 1;
 };
 
 struct LinearSettings {
@@ -174,16 +145,18 @@ class LinearStudy {
     return settings;
   }
 
-  FloatMatrix components(const LinearSettings& settings) const {
-    return space_.components().leftCols(std::min(settings.components, space_.components().cols()));
+  // Spatial genes x components.
+  FloatMatrix loadings(const LinearSettings& settings) const {
+    return space_.basis() * whole_.leading(settings.components);
   }
 
   LinearClassifier fit(const LinearSettings& settings, const LinearLearner& learn) const {
     return learn(training_examples(settings, whole_));
   }
 
-  ScaledLosses cross_validate(const LinearSettings& settings, const LinearLearner& learn) const {
-    std::vector<ScaledLosses> of_folds(folds_.size());
+  FoldScore cross_validate(const LinearSettings& settings, const LinearLearner& learn) const {
+    std::vector<stats::TemperatureFit> of_folds(folds_.size());
+    std::vector<double> weights(folds_.size());
     parallel_each(std::ssize(folds_), [&](int64_t number) {
       const Fold& fold = folds_[number];
       const LinearClassifier classifier = learn(training_examples(settings, fold));
@@ -191,13 +164,16 @@ class LinearStudy {
         if (fold.held_out[s].empty()) continue;
         Seeds seeds;
         for (const int32_t place : fold.held_out[s]) seeds.add(seeds_[s], place);
-        of_folds[number].add(held_out_logits(settings, fold, s, classifier), seeds);
+        of_folds[number].add(held_out_logits(settings, fold, s, classifier), seeds.labels,
+                             seeds.weights);
+        weights[number] += std::reduce(seeds.weights.begin(), seeds.weights.end());
       }
     });
     check_interrupt();
-    ScaledLosses losses;
-    for (const ScaledLosses& own : of_folds) losses.add(own);
-    return losses;
+    stats::TemperatureFit all;
+    for (stats::TemperatureFit& own : of_folds) all.losses() += own.losses();
+    return {.loss = all.losses().minCoeff() / std::reduce(weights.begin(), weights.end()),
+            .temperature = all.best()};
   }
 
  private:
@@ -206,17 +182,19 @@ class LinearStudy {
     std::vector<std::vector<int32_t>> training;
     std::vector<std::vector<int32_t>> held_out;
     expression::BatchEffects effects;
+    FloatMatrix components;
+
+    FloatMatrix leading(int64_t count) const {
+      return components.leftCols(std::min(count, components.cols()));
+    }
   };
 
   void draw_seeds(const expression::LabelledTissues& data, const LinearOptions& options) {
     const auto wanted = static_cast<double>(
         std::max(tuning::kLinearCells, tuning::kLinearCellsPerClass * classes_));
     const auto class_weights = stats::class_weights(data.labels.codes, classes_, options.balance);
-    double total = 0;
-    for (const auto& section : space_.sections())
-      total += section.cell_weight * section.class_sizes.sum();
     for (const auto& section : space_.sections()) {
-      const double share = section.cell_weight * section.class_sizes.sum() / total;
+      const double share = section.share;
       const auto labelled = data.labelled_cells(*section.tissue);
       auto& cells = cells_.emplace_back(
           Random({options.seed}).sample(std::ssize(labelled), std::lround(share * wanted) + 1));
@@ -233,6 +211,7 @@ class LinearStudy {
 
   Fold make_fold(const RowMask& held_out) const {
     Fold fold;
+    std::vector<bool> is_held_out;
     expression::TokenSums sums(std::ssize(space_.genes()), classes_, std::ssize(cells_));
     for (int64_t s = 0; s < std::ssize(cells_); ++s) {
       const ComponentSpace::Section& section = space_.sections()[s];
@@ -241,18 +220,22 @@ class LinearStudy {
       for (int32_t place = 0; place < std::ssize(cells_[s]); ++place)
         (held_out[section.tissue->rows[cells_[s][place]]] ? testing : training).push_back(place);
       if (!training.empty()) sums.add(s, section.class_sums, section.class_sizes);
+      is_held_out.push_back(training.empty());
     }
+    if (std::ranges::count(is_held_out, false) == 0) return fold;
+    fold.components = space_.components(is_held_out);
     fold.effects = expression::fit_batch_effects(sums);
     return fold;
   }
 
-  FloatMatrix features(const LinearSettings& settings, size_t section,
+  FloatMatrix features(const LinearSettings& settings, const Fold& fold, size_t section,
                        std::span<const int32_t> places, const Eigen::VectorXf& offset) const {
     const Eigen::VectorXf baseline = settings.centred
                                          ? space_.sections()[section].summary.mean_tokens
                                          : Eigen::VectorXf(space_.token_means() + offset);
     return linear_features((*settings.pools)[section](places, Eigen::placeholders::all),
-                           components(settings).transpose() * baseline);
+                           space_.basis().transpose() * baseline,
+                           fold.leading(settings.components));
   }
 
   LinearExamples training_examples(const LinearSettings& settings, const Fold& fold) const {
@@ -262,7 +245,8 @@ class LinearStudy {
     }
     int64_t first = 0;
     for (size_t s = 0; s < cells_.size(); ++s) {
-      const FloatMatrix own = features(settings, s, fold.training[s], fold.effects.offsets[s]);
+      const FloatMatrix own =
+          features(settings, fold, s, fold.training[s], fold.effects.offsets[s]);
       examples.x.resize(std::ssize(examples.seeds.labels), own.cols());
       examples.x.middleRows(first, own.rows()) = own;
       first += own.rows();
@@ -274,7 +258,7 @@ class LinearStudy {
   FloatMatrix held_out_logits(const LinearSettings& settings, const Fold& fold, size_t section,
                               const LinearClassifier& classifier) const {
     const auto logits_at = [&](const Eigen::VectorXf& offset) {
-      return classifier.logits(features(settings, section, fold.held_out[section], offset));
+      return classifier.logits(features(settings, fold, section, fold.held_out[section], offset));
     };
     FloatMatrix logits = logits_at(fold.effects.offsets[section]);
     if (settings.centred || !fold.training[section].empty()) return logits;
@@ -296,9 +280,9 @@ class LinearStudy {
 };
 
 LinearSettings choose_settings(const LinearStudy& study, LinearSettings best, bool size_is_free) {
-  double least = study.cross_validate(best, learn_discriminant).least();
+  double least = study.cross_validate(best, learn_discriminant).loss;
   const auto offer = [&](const LinearSettings& candidate, double least_gain) {
-    const double loss = study.cross_validate(candidate, learn_discriminant).least();
+    const double loss = study.cross_validate(candidate, learn_discriminant).loss;
     const bool wins = loss < least - least_gain;
     if (wins) {
       best = candidate;
@@ -333,12 +317,12 @@ LinearPath fit_linear_path(const expression::LabelledTissues& data,
   float factor = 1;
   if (study.has_folds()) {
     settings = choose_settings(study, settings, !options.group_size);
-    factor = study.cross_validate(settings, learn_both).best_factor();
+    factor = static_cast<float>(1 / study.cross_validate(settings, learn_both).temperature);
   }
   return {.group_size = settings.group_size,
           .centred = settings.centred,
           .genes = space.genes(),
-          .components = study.components(settings),
+          .components = study.loadings(settings),
           .classifier = scaled(study.fit(settings, learn_both), factor)};
 }
 

@@ -49,37 +49,44 @@ std::vector<TrainedSection> sample_sections(const expression::LabelledTissues& d
   return all;
 }
 
-void restore_given_labels(const Factor& labels, TrainedSection& section) {
-  for (int64_t i = 0; i < std::ssize(section.rows); ++i) {
-    const int32_t label = labels.codes[section.rows[i]];
-    if (label < 0) continue;
-    section.memberships.row(i).setZero();
-    section.memberships(i, label) = 1;
+// Returns how many of them the memberships had favoured.
+int64_t restore_given_labels(const Factor& labels, std::vector<TrainedSection>& sections) {
+  int64_t favoured = 0;
+  for (auto& [rows, pools, memberships] : sections) {
+    for (int64_t i = 0; i < std::ssize(rows); ++i) {
+      const int32_t label = labels.codes[rows[i]];
+      if (label < 0) continue;
+      favoured += memberships(i, label) == memberships.row(i).maxCoeff() ? 1 : 0;
+      memberships.row(i).setZero();
+      memberships(i, label) = 1;
+    }
   }
+  return favoured;
 }
 
 // Fits the sections' offsets and a discriminant to the memberships, and then updates those.
 void refine_memberships(const ComponentSpace& space, double shrinkage,
                         std::vector<TrainedSection>& sections) {
-  const int64_t components = space.components().cols();
+  const FloatMatrix components = space.components();
   const int64_t classes = sections.front().memberships.cols();
-  expression::TokenSums sums(components, classes, std::ssize(sections));
+  expression::TokenSums sums(components.rows(), classes, std::ssize(sections));
   int64_t rows = 0;
   for (int64_t s = 0; s < std::ssize(sections); ++s) {
     const auto& [own_rows, pools, memberships] = sections[s];
-    sums.add(s, (pools.leftCols(components).transpose() * memberships).cast<double>(),
+    sums.add(s, (pools.leftCols(components.rows()).transpose() * memberships).cast<double>(),
              memberships.colwise().sum().cast<double>());
     rows += pools.rows();
   }
   const auto offsets = expression::fit_batch_effects(sums).offsets;
-  const Eigen::VectorXf mean = space.components().transpose() * space.token_means();
+  const Eigen::VectorXf mean = space.basis().transpose() * space.token_means();
 
   FloatMatrix features(rows, sections.front().pools.cols());
   FloatMatrix memberships(rows, classes);
   int64_t first = 0;
   for (size_t s = 0; s < sections.size(); ++s) {
     const int64_t count = sections[s].pools.rows();
-    features.middleRows(first, count) = linear_features(sections[s].pools, mean + offsets[s]);
+    features.middleRows(first, count) =
+        linear_features(sections[s].pools, mean + offsets[s], components);
     memberships.middleRows(first, count) = sections[s].memberships;
     first += count;
   }
@@ -106,16 +113,18 @@ bool has_sparse_labels(const expression::LabelledTissues& data) {
          (per_class <= tuning::kMostDrawnPerClass && lie_in_patches(data));
 }
 
-Factor self_trained_labels(const expression::LabelledTissues& data, int64_t group_size,
-                           int64_t seed) {
+std::optional<Factor> self_trained_labels(const expression::LabelledTissues& data,
+                                          int64_t group_size, int64_t seed) {
   const ComponentSpace space(data, expression::measure_genes(data));
   std::vector<TrainedSection> sections = sample_sections(data, space, group_size, seed);
-  for (TrainedSection& section : sections) restore_given_labels(data.labels, section);
+  int64_t favoured = restore_given_labels(data.labels, sections);
   for (int round = 0; round < tuning::kSelfTrainingRounds; ++round) {
     refine_memberships(space, round == 0 ? tuning::kFirstShrinkage : tuning::kDiscriminantShrinkage,
                        sections);
-    for (TrainedSection& section : sections) restore_given_labels(data.labels, section);
+    favoured = restore_given_labels(data.labels, sections);
   }
+  const auto given = static_cast<double>(data.labelled_count());
+  if (static_cast<double>(favoured) < tuning::kLeastAgreement * given) return {};
   Factor labels = data.labels;
   for (const TrainedSection& section : sections) {
     for (int64_t i = 0; i < std::ssize(section.rows); ++i)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "data/column.h"
 #include "expression/labelled.h"
 
@@ -16,7 +18,10 @@ bool has_sparse_labels(const expression::LabelledTissues& data);
 /// pools of spatial components (component_space.h) is refined by expectation maximisation, in which
 /// the given labels stay fixed (McLachlan 1975, Journal of the American Statistical Association).
 /// Classes have equal priors, since how much of each was drawn says nothing of the tissue.
-Factor self_trained_labels(const expression::LabelledTissues& data, int64_t group_size,
-                           int64_t seed);
+///
+/// Nothing if the discriminant ends far from the given labels. They then follow something other
+/// than the tissue's regions, as cell types do.
+std::optional<Factor> self_trained_labels(const expression::LabelledTissues& data,
+                                          int64_t group_size, int64_t seed);
 
 }  // namespace tissueformer::regions

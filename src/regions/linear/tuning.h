@@ -50,6 +50,9 @@ inline constexpr int64_t kMostScatteredPerClass = 25;
 inline constexpr int64_t kMostDrawnPerClass = 250;
 inline constexpr int64_t kSelfTrainedCells = 20'000;
 inline constexpr int kSelfTrainingRounds = 5;
+/// The share of the given labels that it must end up agreeing with. Regions had 0.86 or more, and
+/// cell types 0.71 or less.
+inline constexpr double kLeastAgreement = 0.8;
 /// The first round knows only the labelled cells, too few for a covariance.
 inline constexpr double kFirstShrinkage = 0.5;
 /// Neighbouring features share their noise, so a discriminant's logits are scaled by this.

@@ -4,11 +4,10 @@
 #include <cmath>
 
 #include "data/shared_work.h"
+#include "regions/model/kernel_regression.h"
 #include "regions/model/tuning.h"
 #include "runtime/checksum.h"
 #include "runtime/random.h"
-#include "runtime/threads.h"
-#include "stats/linear_algebra.h"
 
 namespace tissueformer::regions {
 namespace {
@@ -94,32 +93,16 @@ FloatMatrix krige_labels(std::span<const KnownLabel> known, const NeighbourIndex
                          const Eigen::Ref<const FloatMatrix>& probabilities) {
   constexpr float kLeastProbability = 1e-3F;
   const double unit = index.typical_radius(tuning::kCompletionGroupSize, index.kind(0));
-  const double length = std::max(tuning::kKernelLength * unit, 1e-12);
   std::vector<int32_t> anchors;
   for (const KnownLabel& one : known) anchors.push_back(one.cell);
   FloatMatrix errors = -probabilities(anchors, Eigen::placeholders::all);
   for (int64_t i = 0; i < errors.rows(); ++i) errors(i, known[i].label) += 1;
 
-  const auto kernel = [&](std::span<const int32_t> cells) -> FloatMatrix {
-    FloatMatrix squares(std::ssize(cells), std::ssize(anchors));
-    for (int64_t row = 0; row < squares.rows(); ++row) {
-      for (int64_t i = 0; i < squares.cols(); ++i) {
-        squares(row, i) = static_cast<float>(
-            squared_distance(index.point(cells[row]), index.point(anchors[i])) / (length * length));
-      }
-    }
-    return (-squares.array().sqrt()).max(-30).exp();
-  };
-  const FloatMatrix weights = stats::solve_ridge(kernel(anchors).cast<double>(),
-                                                 tuning::kKernelRidge, errors.cast<double>())
-                                  .cast<float>();
-  FloatMatrix completed = probabilities(seeds, Eigen::placeholders::all);
-  parallel_for(completed.rows(), 128, [&](int64_t begin, int64_t end) {
-    auto rows = completed.middleRows(begin, end - begin);
-    rows += kernel(seeds.subspan(begin, end - begin)) * weights;
-    rows = rows.cwiseMax(kLeastProbability / static_cast<float>(rows.cols()));
-    for (auto row : rows.rowwise()) row /= row.sum();
-  });
+  FloatMatrix completed = probabilities(seeds, Eigen::placeholders::all) +
+                          regress_in_space(index, anchors, errors.cast<double>(), seeds,
+                                           tuning::kKernelLength * unit, tuning::kKernelRidge);
+  completed = completed.cwiseMax(kLeastProbability / static_cast<float>(completed.cols()));
+  for (auto row : completed.rowwise()) row /= row.sum();
   return completed;
 }
 

@@ -114,7 +114,11 @@ void SectionInference::embed_with_batch_correction(int64_t cells_for_proportions
   const Eigen::VectorXf training_mean = Eigen::VectorXf::Map(token_means.data(), genes);
   embed_values(model_.config.centred ? section.mean_tokens : training_mean);
   if (model_.config.centred) return;
-  const auto sample = Random({}).sample(tissue_.size(), cells_for_proportions);
+  std::vector<int32_t> sample = Random({}).sample(tissue_.size(), cells_for_proportions);
+  if (std::ssize(sample) < tissue_.size()) {
+    const std::vector<int32_t> order = tissue_.by_position();
+    for (int32_t& cell : sample) cell = order[cell];
+  }
   for (int round = 0; round < tuning::kBatchCorrectionRounds; ++round) {
     const std::vector<float> probabilities = classify(sample, nullptr);
     const Eigen::VectorXf proportions = expression::class_proportions(

@@ -5,8 +5,7 @@
 #include <cmath>
 
 #include "expression/spatial_axes.h"
-#include "runtime/threads.h"
-#include "stats/linear_algebra.h"
+#include "regions/model/kernel_regression.h"
 
 namespace tissueformer::regions {
 namespace {
@@ -48,7 +47,6 @@ FloatMatrix spread_labels(std::span<const KnownLabel> known,
   const FloatMatrix described = describe_neighbourhoods(statistics, tissue);
   const NeighbourIndex& index = *tissue.neighbours;
   const double unit = index.typical_radius(kSpreadGroupSize, index.kind(0));
-  const double length = std::max(kSpreadLength * unit, 1e-12);
   std::vector<int32_t> anchors;
   Eigen::MatrixXd targets = Eigen::MatrixXd::Zero(std::ssize(known), classes);
   for (const KnownLabel& one : known) {
@@ -56,29 +54,15 @@ FloatMatrix spread_labels(std::span<const KnownLabel> known,
     anchors.push_back(one.cell);
   }
   const FloatMatrix of_anchors = described(anchors, Eigen::placeholders::all);
-  const auto kernel = [&](std::span<const int32_t> cells) -> FloatMatrix {
-    FloatMatrix in_space(std::ssize(cells), std::ssize(anchors));
-    for (int64_t row = 0; row < in_space.rows(); ++row) {
-      for (int64_t i = 0; i < in_space.cols(); ++i) {
-        in_space(row, i) = static_cast<float>(
-            squared_distance(index.point(cells[row]), index.point(anchors[i])) / (length * length));
-      }
-    }
-    const FloatMatrix in_expression =
-        expression::squared_distances(described(cells, Eigen::placeholders::all), of_anchors);
-    return (-kSpreadDecay * in_expression.array() - in_space.array().sqrt()).max(-30).exp();
+  const auto in_expression = [&](std::span<const int32_t> cells) -> FloatMatrix {
+    return kSpreadDecay *
+           expression::squared_distances(described(cells, Eigen::placeholders::all), of_anchors);
   };
-
   const Eigen::RowVectorXd shares = targets.colwise().mean();
-  const FloatMatrix weights =
-      stats::solve_ridge(kernel(anchors).cast<double>(), kSpreadRidge, targets.rowwise() - shares)
-          .cast<float>();
-  FloatMatrix spread(std::ssize(seeds), classes);
-  parallel_for(spread.rows(), 128, [&](int64_t begin, int64_t end) {
-    spread.middleRows(begin, end - begin) =
-        (kernel(seeds.subspan(begin, end - begin)) * weights).rowwise() + shares.cast<float>();
-  });
-  return spread;
+  return regress_in_space(index, anchors, targets.rowwise() - shares, seeds, kSpreadLength * unit,
+                          kSpreadRidge, in_expression)
+             .rowwise() +
+         shares.cast<float>();
 }
 
 void blend_spread_labels(const FloatMatrix& spread, double kept_share, double temperature,

@@ -6,6 +6,7 @@
 #include "data/shared_work.h"
 #include "regions/model/inference.h"
 #include "regions/model/label_spreading.h"
+#include "regions/model/out_of_distribution.h"
 #include "regions/model/platform.h"
 #include "runtime/console.h"
 #include "runtime/threads.h"

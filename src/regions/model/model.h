@@ -9,7 +9,7 @@
 #include "expression/tokens.h"
 #include "regions/model/completion.h"
 #include "regions/model/model_config.h"
-#include "regions/model/out_of_distribution.h"
+#include "regions/model/ood_reference.h"
 
 namespace tissueformer::regions {
 

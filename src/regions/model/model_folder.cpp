@@ -42,6 +42,8 @@ void put_ood_reference(const OodReference& reference, nn::TensorMap& tensors) {
   tensors["familiar.parts"] = nn::to_tensor(reference.parts);
   if (reference.offsets.rows() > 0)
     tensors["familiar.offsets"] = nn::matrix_to_tensor(reference.offsets);
+  if (reference.largest_shift > 0)
+    tensors["familiar.largest_shift"] = nn::to_tensor(std::vector{reference.largest_shift});
 }
 
 OodReference take_ood_reference(nn::TensorMap& tensors, int64_t genes, int64_t classes) {
@@ -51,11 +53,14 @@ OodReference take_ood_reference(nn::TensorMap& tensors, int64_t genes, int64_t c
   if (count == 0) return reference;
   reference.parts = nn::take_values<float>(tensors, "familiar.parts", count);
   const int64_t width = std::ranges::count(reference.selected, 1);
+  if (width == 0) refuse("the training neighbourhoods have no genes");
   reference.points = nn::take_matrix<FloatMatrix>(tensors, "familiar.points", count, width);
   if (const int64_t size = stored_size(tensors, "familiar.offsets"); size > 0) {
     reference.offsets =
         nn::take_matrix<FloatMatrix>(tensors, "familiar.offsets", size / width, width);
   }
+  if (tensors.contains("familiar.largest_shift"))
+    reference.largest_shift = nn::take_values<double>(tensors, "familiar.largest_shift", 1).front();
   return reference;
 }
 

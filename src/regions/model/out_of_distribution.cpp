@@ -3,110 +3,18 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 
-#include "data/shared_work.h"
-#include "expression/batch_correction.h"
 #include "expression/spatial_axes.h"
 #include "regions/model/tuning.h"
+#include "runtime/console.h"
 #include "runtime/random.h"
 #include "runtime/threads.h"
-#include "stats/folds.h"
 #include "stats/models/mixture.h"
 #include "stats/quantiles.h"
 
 namespace tissueformer::regions {
 namespace {
-
-using SeedsBySection = std::vector<std::vector<int32_t>>;
-
-expression::Pooler ood_pooler(const Tissue& tissue, int64_t group_size) {
-  return {tissue, std::clamp(group_size, tuning::kSmallestOodGroup, tuning::kLargestOodGroup)};
-}
-
-// Small classes get more than their share, or they would seem out of distribution.
-SeedsBySection reference_seeds(const expression::LabelledTissues& data) {
-  const auto sizes = data.labels.level_sizes();
-  const double share = tuning::kReferenceSize / static_cast<double>(data.labelled_count());
-  Random random({});
-  SeedsBySection seeds;
-  for (const Tissue& tissue : data.tissues) {
-    seeds.emplace_back();
-    for (const int32_t cell : data.labelled_cells(tissue)) {
-      const auto class_size = static_cast<double>(sizes[data.label(tissue, cell)]);
-      if (random.chance(std::max(share, tuning::kReferencePerClass / class_size)))
-        seeds.back().push_back(cell);
-    }
-  }
-  return seeds;
-}
-
-// Both are row-major, over the selected genes.
-struct CorrectedPools {
-  /// The seeds' pools of z-scores, less their sections' batch offsets.
-  std::vector<float> values;
-  /// Those offsets, for each section that has seeds. A model that centres sections has none.
-  std::vector<float> offsets;
-};
-
-CorrectedPools corrected_pools(const expression::LabelledTissues& data,
-                               const expression::GeneStatistics& statistics,
-                               const SeedsBySection& seeds, const ModelConfig& config) {
-  std::vector<SparseRows> tokens(seeds.size());
-  std::vector<std::vector<float>> pools(seeds.size());
-  for (size_t section = 0; section < seeds.size(); ++section) {
-    const Tissue& tissue = data.tissues[section];
-    if (data.labelled_cells(tissue).empty()) continue;
-    pools[section] = computed_once(tissue, [&] {
-      expression::GeneScores scores(statistics, tissue);
-      if (config.centred) scores.means = scores.own_means();
-      const FloatMatrix pooled =
-          ood_pooler(tissue, config.groups.size).genes(scores, seeds[section], tuning::kOodRadius);
-      tokens[section] = std::move(scores.tokens);
-      return std::vector(pooled.data(), pooled.data() + pooled.size());
-    });
-  }
-  // These tokens number the selected genes from 0, so those are the offsets' first entries.
-  const auto offsets = expression::fit_batch_effects(data, tokens).offsets;
-  const auto genes = std::ssize(expression::selected_genes(statistics));
-  CorrectedPools corrected;
-  for (size_t section = 0; section < seeds.size(); ++section) {
-    const Eigen::VectorXf& offset = offsets[section];
-    for (int64_t i = 0; i < std::ssize(pools[section]); ++i)
-      corrected.values.push_back(pools[section][i] - (config.centred ? 0 : offset[i % genes]));
-    if (!config.centred && !seeds[section].empty())
-      corrected.offsets.insert(corrected.offsets.end(), offset.begin(), offset.begin() + genes);
-  }
-  return corrected;
-}
-
-std::vector<float> reference_parts(std::span<const Tissue> tissues, const SeedsBySection& seeds) {
-  constexpr int64_t kBlocks = 6;
-  const bool has_one_section =
-      std::ranges::count_if(seeds, [](const auto& own) { return !own.empty(); }) == 1;
-  std::vector<float> parts;
-  for (size_t section = 0; section < seeds.size(); ++section) {
-    if (seeds[section].empty()) continue;
-    if (has_one_section) {
-      Random random({});
-      const auto index = tissues[section].neighbours->subset(seeds[section]);
-      const auto blocks = stats::spatial_blocks(*index, kBlocks, random);
-      return {blocks.begin(), blocks.end()};
-    }
-    parts.insert(parts.end(), seeds[section].size(), static_cast<float>(section));
-  }
-  return parts;
-}
-
-// In increasing order.
-std::vector<int32_t> most_variable_columns(const Eigen::Map<FloatMatrix>& points) {
-  const Eigen::RowVectorXf spreads = (points.rowwise() - points.colwise().mean()).colwise().norm();
-  auto columns = cell_range(points.cols());
-  std::ranges::stable_sort(columns, std::greater(),
-                           [&](int32_t column) { return spreads[column]; });
-  columns.resize(std::min(std::ssize(columns), tuning::kMostReferenceGenes));
-  std::ranges::sort(columns);
-  return columns;
-}
 
 // Pools change little from a cell to the next, so a large section is scored at some cells only.
 struct ScoredCells {
@@ -190,8 +98,7 @@ Eigen::RowVectorXf align_to_reference(const FloatMatrix& all, const FloatMatrix&
   std::array<Eigen::RowVectorXf, 2> shifts = {
       Eigen::RowVectorXf::Zero(reference.cols()),
       bounded(points.colwise().mean() - reference.colwise().mean())};
-  const stats::Clusters nearest{reference.transpose(),
-                                -reference.rowwise().squaredNorm().transpose() / 2};
+  const auto nearest = stats::Clusters::around(reference);
   std::array<float, 2> misfits{};
   parallel_each(2, [&](int64_t start) {
     for (int round = 0; round < kRounds; ++round) {
@@ -234,6 +141,41 @@ FloatMatrix joint_components(const expression::GeneScores& centred_scores,
       (centred.transpose() * centred).cast<double>() / reference.rows());
 }
 
+// The root mean square distance of the rows from their mean.
+double spread_of(const FloatMatrix& points) {
+  return (points.rowwise() - points.colwise().mean()).norm() / std::sqrt(points.rows());
+}
+
+// Above 1, the points vary far less than those of any part of the reference.
+float evenness_score(const FloatMatrix& points, const FloatMatrix& reference,
+                     std::span<const float> parts) {
+  std::map<float, std::vector<int32_t>> rows_of_parts;
+  for (int32_t row = 0; row < reference.rows(); ++row) rows_of_parts[parts[row]].push_back(row);
+  double least = INFINITY;
+  for (const auto& [part, rows] : rows_of_parts) {
+    if (std::ssize(rows) > tuning::kOodNeighbours)
+      least = std::min(least, spread_of(reference(rows, Eigen::placeholders::all)));
+  }
+  if (std::isinf(least)) return 0;
+  return static_cast<float>(tuning::kLeastSpreadShare * least /
+                            std::max(spread_of(points), 1e-3 * least + 1e-12));
+}
+
+// The least score of a centred section's cells. It is 0 unless the whole section is unfamiliar.
+float section_score(const OodReference& reference, const expression::GeneStatistics& statistics,
+                    const Tissue& tissue, float evenness) {
+  if (evenness > 1) {
+    warn(
+        "{}: it varies far less than any training section, as a single region would. This model "
+        "compares cells with the rest of their section, so give it a whole section.",
+        tissue.name);
+  }
+  const double farthest = tuning::kOodMargin * reference.largest_shift;
+  const double remoteness = farthest > 0 ? mean_shift(statistics, tissue) / farthest : 0;
+  const float score = std::max(evenness, static_cast<float>(remoteness));
+  return score > 1 ? score : 0;
+}
+
 std::vector<float> scores_in_order(const OodReference& reference,
                                    expression::GeneStatistics statistics, const Tissue& tissue,
                                    const ModelConfig& config) {
@@ -266,40 +208,23 @@ std::vector<float> scores_in_order(const OodReference& reference,
   points.rowwise() -= align_to_reference(
       points, known, is_query_platform ? threshold : tuning::kLargestAlignment * threshold);
   const auto distances = kth_distances(points, known);
+  float least = 0;
+  if (config.centred)
+    least = section_score(reference, statistics, tissue,
+                          evenness_score(points, known, reference.parts));
   std::vector<float> scores(tissue.size());
   for (int64_t cell = 0; cell < tissue.size(); ++cell)
-    scores[cell] = distances[scored.nearest[cell]] / threshold;
+    scores[cell] = std::max(distances[scored.nearest[cell]] / threshold, least);
   return scores;
 }
 
 }  // namespace
 
-OodReference sample_ood_reference(const expression::LabelledTissues& data,
-                                  const expression::GeneStatistics& statistics,
-                                  const ModelConfig& config) {
-  const SeedsBySection seeds = reference_seeds(data);
-  CorrectedPools pools = corrected_pools(data, statistics, seeds, config);
-  OodReference reference{.selected = std::vector<float>(statistics.size()),
-                         .parts = reference_parts(data.tissues, seeds),
-                         .classes = data.class_count()};
-  const auto genes = expression::selected_genes(statistics);
-  const auto width = std::ssize(genes);
-  const auto points = FloatMatrix::Map(pools.values.data(), std::ssize(reference.parts), width);
-  const auto columns = most_variable_columns(points);
-  for (const int32_t column : columns) reference.selected[genes[column]] = 1;
-  if (points.rows() < tuning::kSmallestReference) reference.parts.clear();
-  reference.points = points(Eigen::seqN(0, std::ssize(reference.parts)), columns);
-  reference.offsets = FloatMatrix::Map(pools.offsets.data(), std::ssize(pools.offsets) / width,
-                                       width)(Eigen::placeholders::all, columns);
-  return reference;
-}
-
 // Samples and ties follow the order of the cells, so those are first sorted by position.
 std::vector<float> ood_scores(const OodReference& reference,
                               const expression::GeneStatistics& statistics, const Tissue& tissue,
                               const ModelConfig& config) {
-  std::vector<int32_t> order = cell_range(tissue.size());
-  std::ranges::stable_sort(order, {}, [&](int32_t cell) { return tissue.neighbours->point(cell); });
+  const std::vector<int32_t> order = tissue.by_position();
   const std::vector<float> sorted =
       scores_in_order(reference, statistics, tissue.subset(order), config);
   std::vector<float> scores(sorted.size());

@@ -119,6 +119,9 @@ inline constexpr double kOodQuantile = 0.95;
 inline constexpr double kAlignedShare = 0.6;
 /// How far that may move it, as a score. A section of a query's platform may move by 1.
 inline constexpr float kLargestAlignment = 0.4F;
+/// A centred section is out of distribution if its spread is below this share of the least in
+/// training. Held-out tumours had 0.6 or more, and single regions of simulated tissue about 0.25.
+inline constexpr double kLeastSpreadShare = 0.5;
 /// Above a score s of 1, the network's probabilities keep the weight max(s^-exponent, least).
 inline constexpr float kOodExponent = 4;
 inline constexpr float kLeastOodWeight = 0.01F;

@@ -94,6 +94,23 @@ std::string fingerprint(const expression::LabelledTissues& data, const Fit& fit,
   return sum.text();
 }
 
+constexpr const char* kValidating = "validating";
+constexpr const char* kTraining = "training";
+constexpr const char* kSelfTraining = "self-training";
+
+// Empty if there are no checkpoints.
+Path checkpoint_named(const FitContext& context, const char* name) {
+  if (context.checkpoint_folder.empty()) return {};
+  return nn::checkpoint_file(context.checkpoint_folder, name);
+}
+
+// A run that began on the given labels alone is finished on them.
+bool resumes_on_given_labels(const FitContext& context) {
+  return context.options.resume &&
+         (std::filesystem::exists(checkpoint_named(context, kValidating)) ||
+          std::filesystem::exists(checkpoint_named(context, kTraining)));
+}
+
 // A checkpoint of a network that was trained alone is finished as it was begun.
 void follow_checkpoint(const expression::LabelledTissues& data, const FitContext& context,
                        const Path& file, bool is_final, Fit& fit) {
@@ -120,10 +137,8 @@ std::optional<LinearPath> train_weights(const expression::LabelledTissues& data,
                                         const FitContext& context, Fit& fit) {
   Model& model = fit.model;
   const bool is_final = watched == nullptr || !fit.recipe.refit;
-  const char* name = is_final ? "training" : "validating";
-  const Path file = context.checkpoint_folder.empty()
-                        ? Path()
-                        : nn::checkpoint_file(context.checkpoint_folder, name);
+  const char* name = is_final ? kTraining : kValidating;
+  const Path file = checkpoint_named(context, fit.self_trained ? kSelfTraining : name);
   measure_inputs(data, is_final, fit);
   if (context.options.resume && fit.recipe.weight_donors)
     follow_checkpoint(data, context, file, is_final, fit);
@@ -149,13 +164,12 @@ std::optional<LinearPath> train_weights(const expression::LabelledTissues& data,
 }
 
 // The share of the predicted cells that have the commonest label of training.
-double chance_accuracy(const Factor& training, const Factor& held_out,
+double chance_accuracy(const expression::LabelledTissues& training, const Factor& held_out,
                        const Predictions& predictions) {
-  const std::vector<int64_t> sizes = training.level_sizes();
-  const auto commonest = static_cast<int32_t>(std::ranges::max_element(sizes) - sizes.begin());
   std::vector<int32_t> answers = predictions.labels;
-  std::ranges::replace_if(answers, [](int32_t label) { return label >= 0; }, commonest);
-  return stats::Confusion(std::ssize(sizes), held_out.codes, answers).accuracy();
+  std::ranges::replace_if(
+      answers, [](int32_t label) { return label >= 0; }, training.commonest_label());
+  return stats::Confusion(training.class_count(), held_out.codes, answers).accuracy();
 }
 
 // The predictions are those of the usual blend, so the held-out cells have not steered them.
@@ -199,7 +213,7 @@ std::optional<Validation> train_and_validate(const expression::LabelledTissues& 
   validate_model(fit.model, halves.judging, cells, validation);
   if (linear) validate_blend(fit, *linear, context.hardware, halves.judging, cells, validation);
   validation.chance_accuracy =
-      chance_accuracy(training.labels, halves.judging.labels, validation.predictions);
+      chance_accuracy(training, halves.judging.labels, validation.predictions);
   return validation;
 }
 
@@ -225,13 +239,16 @@ void train_model(const expression::LabelledTissues& data, const FitContext& cont
 Fit fit_model(const expression::LabelledTissues& data, const FitContext& context) {
   const Stopwatch clock;
   Fit fit = untrained_fit(data, context);
-  fit.self_trained = fit.recipe.linear_weight > 0 && has_sparse_labels(data);
-  if (fit.self_trained) {
+  std::optional<Factor> provisional;
+  if (fit.recipe.linear_weight > 0 && has_sparse_labels(data) && !resumes_on_given_labels(context))
+    provisional = self_trained_labels(data, fit.model.config.groups.size, context.seed);
+  fit.self_trained = provisional.has_value();
+  if (provisional) {
     info(
         "Few cells have labels, so the model also learns from the others. "
         "Labels this few or this close together give no fair validation");
     expression::LabelledTissues extended = data;
-    extended.labels = self_trained_labels(data, fit.model.config.groups.size, context.seed);
+    extended.labels = std::move(*provisional);
     train_model(extended, context, fit);
     fit.training_cells = data.labelled_count();
   } else {

@@ -61,13 +61,14 @@ void validate_model(const Model& model, const expression::LabelledTissues& held_
   stats::TemperatureFit temperature;
   const auto add_cells = [&](const Tissue& tissue, std::span<const int32_t> seeds,
                              const Labelling& labelling) {
-    for (const int32_t place : Random({}).sample(std::ssize(seeds), kCellsForTemperature)) {
-      temperature.add(std::span(labelling.probabilities).subspan(place * classes, classes),
-                      held_out.label(tissue, seeds[place]));
-    }
+    const auto places = Random({}).sample(std::ssize(seeds), kCellsForTemperature);
+    std::vector<int32_t> truths;
+    for (const int32_t place : places) truths.push_back(held_out.label(tissue, seeds[place]));
+    temperature.add(log_probabilities(labelling, classes)(places, Eigen::placeholders::all), truths,
+                    std::vector<float>(places.size(), 1));
   };
   validation.predictions = read_sample(model, held_out, cells, add_cells);
-  combine_sums(temperature.losses());
+  combine_sums(std::span(temperature.losses().data(), temperature.losses().size()));
   validation.temperature = temperature.best();
   validation.sections = std::ranges::count_if(
       held_out.tissues, [&](const Tissue& own) { return !held_out.labelled_cells(own).empty(); });

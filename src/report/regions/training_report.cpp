@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "expression/group_builder.h"
 #include "report/html_report.h"
 #include "report/markup.h"
 #include "report/model_summary.h"
 #include "report/regions/prediction_report.h"
 #include "report/regions/records.h"
 #include "runtime/enum_names.h"
-#include "runtime/random.h"
-#include "stats/quantiles.h"
 
 namespace tissueformer::report {
 
@@ -35,14 +34,10 @@ std::string training_verdict(const std::optional<CellValidation>& validation) {
 
 std::string settings_sentence(const regions::Fit& fit, std::span<const Tissue> tissues) {
   const regions::ModelConfig& config = fit.model.config;
-  std::vector<double> radii;
-  for (const int32_t section : Random({}).sample(std::ssize(tissues), 9)) {
-    const NeighbourIndex& index = *tissues[section].neighbours;
-    radii.push_back(index.typical_radius(config.groups.size, index.kind(0)));
-  }
   std::string text =
       fmt::format("A group of {} has a radius of about {:.4g}, in the unit of the positions.",
-                  counted(config.groups.size, "cell"), stats::median(radii));
+                  counted(config.groups.size, "cell"),
+                  expression::typical_group_radius(tissues, config.groups.size));
   if (config.linear_components == 0) return text;
   return text +
          fmt::format(" The model uses {}{}, and gives {:.0f}% of the weight to its linear part.",

@@ -53,7 +53,7 @@ Clusters k_means(const FloatMatrix& points, int64_t count, int rounds, Random ra
   FloatMatrix centres = initial_centres(points, count, random);
   Clusters clusters;
   for (int round = 0; round < rounds; ++round) {
-    clusters = {centres.transpose(), -centres.rowwise().squaredNorm().transpose() / 2};
+    clusters = Clusters::around(centres);
     const auto labels = clusters.assign(points);
     Eigen::VectorXf sizes = Eigen::VectorXf::Constant(count, kCentreWeight);
     centres *= kCentreWeight;
@@ -112,11 +112,14 @@ Clusters expectation_maximisation(const FloatMatrix& points, Clusters clusters) 
 
 }  // namespace
 
+Clusters Clusters::around(const FloatMatrix& centres) {
+  return {{centres.transpose(), -centres.rowwise().squaredNorm().transpose() / 2}};
+}
+
 std::vector<int32_t> Clusters::assign(const FloatMatrix& points) const {
   std::vector<int32_t> labels(points.rows());
   parallel_for(points.rows(), 1024, [&](int64_t begin, int64_t end) {
-    const FloatMatrix scores =
-        (points.middleRows(begin, end - begin) * slopes).rowwise() + intercepts;
+    const FloatMatrix scores = logits(points.middleRows(begin, end - begin));
     for (int64_t row = begin; row < end; ++row) scores.row(row - begin).maxCoeff(&labels[row]);
   });
   return labels;

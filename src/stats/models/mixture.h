@@ -6,17 +6,18 @@
 #include <vector>
 
 #include "data/float_matrix.h"
+#include "stats/models/discriminant.h"
 
 namespace tissueformer::stats {
 
-/// Clusters with linear boundaries: a point x belongs to the cluster k with the largest
-/// x' slopes_k + intercepts_k. Both k-means and Gaussians that share a covariance have this form.
-struct Clusters {
+/// Clusters with linear boundaries: a point belongs to the one with the largest logit. Both k-means
+/// and Gaussians that share a covariance have this form.
+struct Clusters : LinearClassifier {
+  /// Each point belongs to the nearest of these rows.
+  static Clusters around(const FloatMatrix& centres);
+
   std::vector<int32_t> assign(const FloatMatrix& points) const;
 
-  /// Dimensions x clusters.
-  FloatMatrix slopes;
-  Eigen::RowVectorXf intercepts;
   /// The objective of the method, up to a constant. Higher is better, for the same points.
   double fit = 0;
 };
