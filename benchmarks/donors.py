@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 
 
 def donors(folder: Path) -> None:
-    """The linear baselines are left out, since on whole transcriptomes they take many minutes."""
+    """The baselines take most of the time, so they get one seed and the model three."""
     cohorts = {
         "HER2ST": sections("her2st_regions"),
         "DLPFC, one donor": [file for file in sections("dlpfc") if file.stem >= "151673"],
@@ -18,9 +18,14 @@ def donors(folder: Path) -> None:
         "Spleen": sections("codex_spleen"),
     }
     for name, files in cohorts.items():
-        folds = tf.evaluate(files, label="region", baselines="none", quiet=True).groupby("method")
-        means = folds[["accuracy", "balanced_accuracy", "calibration_error"]].mean()
-        print(name, means.assign(worst=folds["accuracy"].min()).round(4), sep="\n", flush=True)
+        runs = pd.concat(
+            tf.evaluate(
+                files, label="region", baselines="none" if seed else "default", seed=seed, quiet=True
+            ).assign(seed=seed)
+            for seed in range(3)
+        ).groupby(["method", "seed"])
+        means = runs[["accuracy", "balanced_accuracy", "calibration_error"]].mean()
+        print(name, means.assign(worst=runs["accuracy"].min()).round(4).to_string(), sep="\n", flush=True)
 
 
 def strokes(folder: Path) -> None:

@@ -20,10 +20,9 @@ def test_held_out_sections_beat_the_linear_baselines(shared_data):
 
 def test_tumour_regions_carry_over_to_new_patients(shared_data):
     files = sorted((shared_data / "cells/her2st_regions").glob("*.h5ad"))
-    options = ["--baselines", "none", "--steps", 60]
-    cli("evaluate", *files, "--label", "region", *options, "-o", "out")
+    cli("evaluate", *files, "--label", "region", "--baselines", "none", "-o", "out")
     ours = pd.read_csv("out/metrics.csv").query("method == 'tissueformer'")
-    assert ours["accuracy"].mean() >= 0.6
+    assert ours["accuracy"].mean() >= 0.62
     assert ours["balanced_accuracy"].mean() >= 0.43
     assert ours["accuracy"].min() >= 0.3
 
