@@ -42,10 +42,13 @@ enum class HistologyMethod : uint8_t {
   /// The baseline of HEST (Jaume et al. 2024, NeurIPS): ridge regression on 256 principal
   /// components of the encoder's features.
   kRidge,
+  /// Reduced-rank ridge regression on the encoder's features, fitted within slides. Its penalty and
+  /// rank are chosen on held-out training donors.
+  kReducedRank,
   kTissueformer,
 };
 constexpr auto spellings(HistologyMethod) {
-  return std::array{"colour", "ridge", "tissueformer"};
+  return std::array{"colour", "ridge", "reduced_rank", "tissueformer"};
 }
 
 /// How well a predicted map agrees with the measured one, across the spots of a slide. `pcc`,

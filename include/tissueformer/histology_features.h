@@ -18,9 +18,12 @@ enum class PatchPooling : uint8_t {
   kMean,
   /// Both side by side, which doubles the number of features.
   kBoth,
+  /// That mean a third and half of the way through the layers, and those tokens' standard deviation
+  /// at the half. The later layers are not run.
+  kMiddle,
 };
 constexpr auto spellings(PatchPooling) {
-  return std::array{"cls", "mean", "both"};
+  return std::array{"cls", "mean", "both", "middle"};
 }
 
 /// Whether a slide's colours are normalised to those of a typical H&E before it is encoded.
@@ -43,7 +46,8 @@ struct SlideOptions {
   /// A ViT, DINOv2 or ResNet-50, as a folder or a name on the Hugging Face hub. If empty,
   /// "facebook/dinov2-small".
   std::string encoder;
-  /// If unset, `kBoth`. A ResNet always takes the mean over its last feature map.
+  /// If unset, what suits an encoder that is known by name, and else `kBoth`. A ResNet always takes
+  /// the mean over its last feature map.
   std::optional<PatchPooling> pooling;
   /// The width of a patch in microns, from 4 to 4,000; 112 if unset. Each patch is resized to 224
   /// pixels, so a wider one shows more of its surroundings and less detail.

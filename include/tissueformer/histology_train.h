@@ -69,11 +69,32 @@ struct HistologyLoss {
   std::vector<double> values;
 };
 
+/// A target is predictable if its held-out r, with and without depth, is at least 0.1 and beyond
+/// three standard errors of 1 / sqrt(spots).
+enum class TargetVerdict : uint8_t { kPredictable, kNotPredictable, kNotTested };
+constexpr auto spellings(TargetVerdict) {
+  return std::array{"predictable", "not predictable", "not tested"};
+}
+
+/// How well a model mapped one target on slides that were held out of its training. A figure that
+/// is not known is NaN.
+struct TargetRecord {
+  std::string target;
+  TargetVerdict verdict = TargetVerdict::kNotTested;
+  /// Pearson's r within a slide, as the mean over donors, and the same given each spot's depth.
+  double pcc = 0;
+  double pcc_depth_adjusted = 0;
+  /// The r that counting noise would leave to a perfect prediction. It is known only for gene sets.
+  double noise_ceiling = 0;
+};
+
 struct HistologyTrainResults {
   /// The folder that was written.
   Path model;
   /// What the model predicts. If it has several tables, each name begins with its table's key.
   Names targets;
+  /// In the same order.
+  std::vector<TargetRecord> records;
   /// The spots that it learned from, which have both scores and a patch.
   int64_t spots = 0;
   int64_t steps = 0;
@@ -82,10 +103,9 @@ struct HistologyTrainResults {
 
 /// Learns to predict pathway activity from H&E, on sections that have both an image and counts.
 ///
-/// A frozen encoder gives each spot's patch its features. A small network, in which pathways and
-/// patches attend to each other, then predicts how each target departs from its mean over the
-/// slide. A ridge regression predicts that mean from the slide's mean features; with fewer than
-/// four donors it is the same for all slides. Nothing is held out: `histology_evaluate` does that.
+/// A frozen encoder gives each spot's patch its features. The model blends a ridge regression with
+/// small networks, in which pathways and patches attend to each other. Donors are held out in turn
+/// to choose the blend, and to record how well each target is predicted.
 ///
 /// @throws InputError if an input lacks counts or is given twice, if there is nothing to predict,
 /// or for the reasons that `histology_features` does.

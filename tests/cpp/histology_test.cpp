@@ -82,7 +82,7 @@ TEST(SampleMeans, DoNotCarryTheFoldsTrainingMeans) {
   for (int i = 0; i < 3; ++i) {
     slides[i] = {.name = fmt::format("P{}-slide", i), .centres = {Point{}}};
     SlideTrial trial{.slide = &slides[i], .tables = {{"scores", {"A"}}}};
-    trial.predictions[kModel].setConstant(1, 1, training_means[i] + static_cast<float>(i));
+    trial.means[kModel].setConstant(1, training_means[i] + static_cast<float>(i));
     trial.training_means[kModel].setConstant(1, training_means[i]);
     trials.push_back(std::move(trial));
   }

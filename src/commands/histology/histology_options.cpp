@@ -20,9 +20,9 @@ OptionList slide_options(SlideOptions& o) {
           "encoder", &o.encoder, "MODEL",
           "A " + histology::architecture_names() +
               ", as a folder or hub name. Default: facebook/dinov2-small, or the model's."),
-      option::choice(
-          "pooling", &o.pooling,
-          "A ViT's features: its first token, the mean of the others or, by default, both."),
+      option::choice("pooling", &o.pooling,
+                     "A ViT's features: its first token, the mean of the others, both, or "
+                     "statistics of its middle layers. Default: what suits the encoder."),
       option::number("patch_um", &o.patch_um, 4, 4000,
                      "The width of a patch in microns. Default: 112."),
       option::choice(

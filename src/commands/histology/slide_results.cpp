@@ -16,13 +16,6 @@ Path overlay_folder(const Path& output) {
   return Path(output).replace_extension(".overlays");
 }
 
-std::vector<Path> overlays_in(const Path& folder) {
-  std::vector<Path> files;
-  std::ranges::copy_if(std::filesystem::directory_iterator(folder), std::back_inserter(files),
-                       histology::is_overlay);
-  return files;
-}
-
 // One coordinate of the centres of all the slides' patches.
 Column patch_positions(std::span<const histology::Slide> slides, int axis) {
   Column::Reals positions;
@@ -46,12 +39,28 @@ std::shared_ptr<const Source> patches_as_rows(const histology::Slide& slide) {
 
 }  // namespace
 
+void declare_side_folder(const Path& folder, bool (*is_ours)(const Path&)) {
+  if (!ranks::is_first()) return;
+  require_writable(folder, /*is_folder=*/true);
+  RunOutputs::declare(folder, [folder, is_ours] {
+    std::vector<Path> files;
+    std::ranges::copy_if(std::filesystem::directory_iterator(folder), std::back_inserter(files),
+                         is_ours);
+    return files;
+  });
+}
+
+void write_side_folder(const Path& destination, const std::function<void(const Path&)>& write) {
+  PendingFolder folder(destination);
+  write(folder.path());
+  // Even an empty folder is committed over an earlier one, whose files then go.
+  if (!std::filesystem::is_empty(folder.path()) || std::filesystem::exists(destination))
+    folder.commit();
+}
+
 void SlideResults::declare(const std::string& output, const Run& run) {
   run.check_results(output);
-  if (output.empty() || !ranks::is_first()) return;
-  const Path folder = overlay_folder(output);
-  require_writable(folder, /*is_folder=*/true);
-  RunOutputs::declare(folder, [folder] { return overlays_in(folder); });
+  if (!output.empty()) declare_side_folder(overlay_folder(output), histology::is_overlay);
 }
 
 SlideResults::SlideResults(histology::SlideCohort& cohort, std::span<const histology::Slide> slides,
@@ -120,12 +129,8 @@ void SlideResults::commit(const Json& record) {
   output_->add_column("has_patch", {std::move(has_patch)});
   output_->commit({{"tissueformer", record}});
   if (output_name_.empty()) return;
-  const Path destination = overlay_folder(output_name_);
-  PendingFolder folder(destination);
-  histology::write_overlays(slides_, folder.path());
-  // Even an empty folder is committed over an earlier one, whose overlays then go.
-  if (!std::filesystem::is_empty(folder.path()) || std::filesystem::exists(destination))
-    folder.commit();
+  write_side_folder(overlay_folder(output_name_),
+                    [&](const Path& folder) { histology::write_overlays(slides_, folder); });
 }
 
 }  // namespace tissueformer::commands

@@ -10,6 +10,11 @@
 
 namespace tissueformer::commands {
 
+/// Declares a folder beside the output, in which `is_ours` knows an earlier run's files.
+void declare_side_folder(const Path& folder, bool (*is_ours)(const Path&));
+/// Has `write` fill it. It is not made if it would be empty.
+void write_side_folder(const Path& destination, const std::function<void(const Path&)>& write);
+
 /// Results for patches, written to the rows of the inputs' spots or, for H&E alone, to a row for
 /// each patch.
 class SlideResults {

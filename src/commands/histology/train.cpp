@@ -9,6 +9,7 @@
 #include "histology/model/cohort_prediction.h"
 #include "histology/model/slide_fitting.h"
 #include "histology/model/slide_targets.h"
+#include "histology/model/target_records.h"
 #include "histology/slides/overlays.h"
 #include "report/histology/histology_reports.h"
 #include "runtime/ranks.h"
@@ -61,6 +62,7 @@ HistologyTrainResults run_train(const HistologyTrainOptions& options, const Run&
   model.training["qc"] = input.spots.limits();
   model.training["qc_spots"] = qc_counts;
   model.training["validation"] = nullptr;
+  info("{}", histology::record_sentence(model.records, model.held_out));
   model.remember_slides(slides);
   model.training["curves"] = report::training_curves(fit.loss);
   const auto maps = histology::training_maps(model, training, targets);
@@ -77,6 +79,7 @@ HistologyTrainResults run_train(const HistologyTrainOptions& options, const Run&
   info("Trained in {}, and wrote {}", duration_text(clock.seconds()), options.output);
   return {.model = options.output,
           .targets = histology::target_names(model.tables),
+          .records = model.records,
           .spots = fit.spots,
           .steps = fit.steps,
           .loss = fit.loss};

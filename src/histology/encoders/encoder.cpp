@@ -20,6 +20,7 @@ std::string read_licence(const nn::ModelFiles& files, const Json& config) {
     const Pattern line(fmt::format(R"(\n{}:\s*(?:- )?([^\r\n]{{1,100}}))", field));
     if (const auto found = line.groups_in(head)) return trimmed(found->front());
   }
+  if (const KnownEncoder* known = recognise_encoder(files, config)) return known->licence;
   return "not stated; see the model's page";
 }
 
@@ -36,6 +37,16 @@ const Architecture& architecture_of(const std::string& name, const Json& config)
       type.is_string() ? find_architecture(type.get<std::string>()) : nullptr;
   if (found == nullptr) refuse_encoder(name, "it is " + to_text(type));
   return *found;
+}
+
+Json read_config(const nn::ModelFiles& files) {
+  try {
+    return nn::read_hub_config(files);
+  } catch (const InputError& error) {
+    const KnownEncoder* known = find_known_encoder(files.name());
+    if (known == nullptr || !known->is_gated || std::filesystem::exists(files.name())) throw;
+    refuse("{} {} is gated, and its licence is {}.", error.what(), known->name, known->licence);
+  }
 }
 
 // The sums of the weights, which are read once and then joined with a pixel scale.
@@ -66,7 +77,7 @@ class WeightSums {
 Encoder Encoder::load(const FeatureRecipe& recipe, const nn::Hardware& hardware) {
   const std::string& name = recipe.encoder;
   const nn::ModelFiles files(name);
-  const Json config = nn::read_hub_config(files);
+  const Json config = read_config(files);
   const Architecture& architecture = architecture_of(name, config);
   nn::TensorMap weights = nn::read_hub_weights(files);
 
@@ -75,7 +86,7 @@ Encoder Encoder::load(const FeatureRecipe& recipe, const nn::Hardware& hardware)
   encoder.licence = read_licence(files, config);
   const WeightSums sums(weights);
   // A model that was trained on ImageNet's scale must go on getting it, whatever the files say.
-  const bool had_imagenet_scale = sums.stored_crc(PixelScale()) == recipe.encoder_signature;
+  const bool had_imagenet_scale = sums.stored_crc(kImageNetScale) == recipe.encoder_signature;
   if (!had_imagenet_scale) encoder.pixel_scale = read_pixel_scale(files, config);
   encoder.hash = sums.hash(encoder.pixel_scale);
   encoder.stored_crc = sums.stored_crc(encoder.pixel_scale);

@@ -16,7 +16,7 @@ struct Encoder {
 
   EncoderNetwork network;
   at::Device device = at::kCPU;
-  PixelScale pixel_scale;
+  PixelScale pixel_scale = kImageNetScale;
   std::string licence;
 
   // Both cover the weights and the pixel scale.

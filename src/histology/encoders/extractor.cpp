@@ -112,8 +112,7 @@ PatchFeatures Extractor::extract(const PatchSource& patches) const {
   std::optional<FeatureCache> cache;
   if (cache_root_ && writes_outputs())
     cache.emplace(*cache_root_, *encoder_, recipe_, precision_, patches);
-  // It is fitted only if some block is not in the cache.
-  std::optional<StainCorrection> stain;
+  const StainCorrection stain = fit_stain(recipe_.stain, patches);
   Progress progress("encoding " + patches.name, patches.count);
   PatchFeatures all;
   int64_t from_cache = 0;
@@ -125,13 +124,15 @@ PatchFeatures Extractor::extract(const PatchSource& patches) const {
       from_cache += count;
       progress.advance(count);
     } else {
-      if (!stain) stain = fit_stain(recipe_.stain, patches);
-      rows = describe_block(patches, first, count, *stain, *encoder_, progress);
+      rows = describe_block(patches, first, count, stain, *encoder_, progress);
       if (cache) cache->write(first, rows);
     }
     if (!writes_outputs()) rows = at::zeros({count, kFirstFeatureColumn});
     put_block(rows, first, patches.count, all);
   }
+  all.corrected_colours = all.colours;
+  for (auto row : all.corrected_colours.rowwise())
+    stain.apply_to_statistics({row.data(), kColourStatistics});
   if (from_cache > 0) {
     info("{}: {} of {} patches come from the cache", patches.name, with_commas(from_cache),
          with_commas(patches.count));

@@ -21,6 +21,8 @@ struct PatchFeatures {
   /// `colour_statistics` and `sharpness` of the patch as it was scanned.
   FloatMatrix colours;
   Eigen::VectorXf sharpness;
+  /// Those statistics after the correction of the stain.
+  FloatMatrix corrected_colours;
 };
 
 /// Runs an encoder over slides, and caches its output as it goes. A run that is repeated, or was

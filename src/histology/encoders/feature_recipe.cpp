@@ -1,5 +1,6 @@
 #include "histology/encoders/feature_recipe.h"
 
+#include "histology/encoders/known_encoders.h"
 #include "runtime/enum_names.h"
 #include "runtime/error.h"
 #include "runtime/files.h"
@@ -17,10 +18,13 @@ std::string stored_pooling(const FeatureRecipe& recipe) {
 FeatureRecipe FeatureRecipe::from_options(const SlideOptions& options,
                                           const FeatureRecipe* of_model) {
   FeatureRecipe recipe;
-  if (of_model != nullptr && of_model->origin == FeatureOrigin::kEncoder) recipe = *of_model;
+  const bool follows_model = of_model != nullptr && of_model->origin == FeatureOrigin::kEncoder;
+  if (follows_model) recipe = *of_model;
   if (!options.encoder.empty()) recipe.encoder = options.encoder;
   if (std::filesystem::is_directory(recipe.encoder))
     recipe.encoder = folder_path(recipe.encoder).string();
+  const KnownEncoder* known = find_known_encoder(recipe.encoder);
+  if (known != nullptr && !follows_model) recipe.pooling = known->pooling;
   recipe.pooling = options.pooling.value_or(recipe.pooling);
   recipe.patch_um = options.patch_um.value_or(recipe.patch_um);
   recipe.stain = options.stain.value_or(recipe.stain);

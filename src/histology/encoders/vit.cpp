@@ -21,8 +21,12 @@ namespace {
 struct VitWeights {
   VitWeights(const Json& config, const NamedWeights& theirs);
 
+  /// Keeps the first third of the blocks as they are, and those up to the half as `later_blocks`.
+  void cut_at_middle();
+
   nn::TensorMap tensors;
   nn::TransformerConfig blocks;
+  nn::TransformerConfig later_blocks = {.layers = 0};
   int64_t width;
   int64_t patch;
   /// What is added to the patches' tokens, and the tokens that precede them.
@@ -128,6 +132,22 @@ VitWeights::VitWeights(const Json& config, const NamedWeights& theirs) {
   blocks.norm_first = true;
 }
 
+void VitWeights::cut_at_middle() {
+  if (blocks.layers < 4) refuse("it has too few layers for --pooling middle");
+  later_blocks = blocks;
+  later_blocks.layers = blocks.layers / 2 - blocks.layers / 3;
+  blocks.layers /= 3;
+  nn::TensorMap later;
+  for (int64_t layer = 0; layer < later_blocks.layers; ++layer) {
+    const std::string prefix = fmt::format("blocks.{}.", blocks.layers + layer);
+    for (const auto& [name, tensor] : tensors) {
+      if (name.starts_with(prefix))
+        later[fmt::format("later_blocks.{}.{}", layer, name.substr(prefix.size()))] = tensor;
+    }
+  }
+  tensors.merge(later);
+}
+
 class Vit {
  public:
   Vit(VitWeights weights, PatchPooling pooling, const nn::Hardware& hardware)
@@ -136,6 +156,8 @@ class Vit {
         pooling_(pooling),
         patches_(parameters_, "patches", 3 * patch_ * patch_, weights.width),
         blocks_(parameters_, "blocks", weights.width, weights.blocks, hardware.precision),
+        later_blocks_(parameters_, "later_blocks", weights.width, weights.later_blocks,
+                      hardware.precision),
         norm_(parameters_, "norm", weights.width, weights.blocks.norm_epsilon),
         positions_(weights.positions.to(parameters_.device(), blocks_.type())),
         leading_(weights.leading.to(parameters_.device(), blocks_.type())) {}
@@ -152,10 +174,18 @@ class Vit {
     const Tensor offsets = at::arange(count + 1) * tokens.size(1);
     if (pooling_ == PatchPooling::kCls)
       return norm_(blocks_(tokens.flatten(0, 1), {offsets}, nn::Readout::firsts(offsets)));
-    const Tensor states =
-        norm_(blocks_(tokens.flatten(0, 1), {offsets})).view(tokens.sizes()).to(at::kFloat);
+    const auto normalised = [&](const Tensor& rows) {
+      return norm_(rows).view(tokens.sizes()).to(at::kFloat);
+    };
+    const Tensor stream = blocks_(tokens.flatten(0, 1), {offsets});
+    const Tensor states = normalised(stream);
     const Tensor mean = states.slice(1, leading_.size(0)).mean(1);
-    return pooling_ == PatchPooling::kMean ? mean : at::cat({states.select(1, 0), mean}, 1);
+    if (pooling_ == PatchPooling::kMean) return mean;
+    if (pooling_ == PatchPooling::kBoth) return at::cat({states.select(1, 0), mean}, 1);
+    const Tensor later = normalised(later_blocks_(stream, {offsets})).slice(1, leading_.size(0));
+    const Tensor later_mean = later.mean(1);
+    return at::cat({mean, later_mean, (later - later_mean.unsqueeze(1)).square_().mean(1).sqrt_()},
+                   1);
   }
 
  private:
@@ -164,6 +194,7 @@ class Vit {
   PatchPooling pooling_;
   nn::Linear patches_;
   nn::Transformer blocks_;
+  nn::Transformer later_blocks_;
   nn::LayerNorm norm_;
   Tensor positions_;
   Tensor leading_;
@@ -174,6 +205,7 @@ class Vit {
 EncoderNetwork build_vit(NetworkSource source) {
   VitWeights weights(source.config, NamedWeights(std::move(source.weights),
                                                  {"vit.", "dinov2.", "dinov2_with_registers."}));
+  if (source.pooling == PatchPooling::kMiddle) weights.cut_at_middle();
   const auto vit = std::make_shared<const Vit>(std::move(weights), source.pooling, source.hardware);
   const bool on_cpu = source.hardware.device == "cpu";
   EncoderNetwork network{.encode = [vit](const Tensor& pixels) { return (*vit)(pixels); },

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "histology/model/target_records.h"
+
 namespace tissueformer::histology {
 namespace {
 
@@ -92,15 +94,27 @@ std::vector<HistologyMethodScore> means_by_method(const std::vector<HistologyFol
 }
 
 std::vector<TargetMean> means_by_target(const std::vector<HistologyTargetScore>& scores) {
+  const bool has_several_tables = std::ranges::any_of(
+      scores,
+      [&](const HistologyTargetScore& score) { return score.table != scores.front().table; });
   ScoreGroups groups;
-  for (const HistologyTargetScore& score : scores) {
-    if (score.table == scores.front().table)
-      groups.add({score.method, score.name}, score.agreement);
-  }
+  for (const HistologyTargetScore& score : scores)
+    groups.add({score.method, has_several_tables ? score.table + ": " + score.name : score.name},
+               score.agreement);
   std::vector<TargetMean> means;
   for (const ScoreGroups::Key& key : groups.keys())
     means.push_back({key.method, key.first, groups.mean(key)});
   return means;
+}
+
+std::vector<TargetRecord> records_of(const std::vector<TargetMean>& means, int64_t spots) {
+  std::vector<TargetRecord> records;
+  for (const auto& [method, name, mean] : means) {
+    if (method == HistologyMethod::kTissueformer)
+      records.push_back(
+          judge_target(name, mean.pcc, mean.pcc_depth_adjusted, mean.noise_ceiling, spots));
+  }
+  return records;
 }
 
 }  // namespace tissueformer::histology

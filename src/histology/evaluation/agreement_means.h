@@ -50,7 +50,10 @@ struct TargetMean {
   MapAgreement agreement;
 };
 
-/// Of the main table.
+/// Targets are named as `target_names` names them.
 std::vector<TargetMean> means_by_target(const std::vector<HistologyTargetScore>& scores);
+
+/// The model's, judged as on that many held-out spots.
+std::vector<TargetRecord> records_of(const std::vector<TargetMean>& means, int64_t spots);
 
 }  // namespace tissueformer::histology

@@ -35,15 +35,24 @@ MethodPredictions with_baselines(const SlideModel& model, const Slide& slide,
   return predictions;
 }
 
+// The model has its own estimate for a whole slide. A baseline's is the mean over the patches.
+MethodMeans whole_slide_means(const MethodPredictions& predictions, const SlidePrediction& own) {
+  MethodMeans means;
+  for (const auto& [method, values] : predictions)
+    means[method] = values.cast<double>().colwise().mean();
+  means[HistologyMethod::kTissueformer] = own.means;
+  return means;
+}
+
 // For each method, the mean over the training slides of their mean predictions.
 MethodMeans training_means(const SlideModel& model, std::span<const TrainingSlide> training) {
   MethodMeans means;
   for (const TrainingSlide& each : training) {
     const SlidePrediction own = model.predict(*each.slide, /*with_attention=*/false);
-    for (const auto& [method, values] : with_baselines(model, *each.slide, own)) {
-      means.try_emplace(method, Eigen::RowVectorXd::Zero(values.cols()));
-      means[method] +=
-          values.cast<double>().colwise().mean() / static_cast<double>(training.size());
+    for (const auto& [method, mean] :
+         whole_slide_means(model.predict_baselines(*each.slide), own)) {
+      means.try_emplace(method, Eigen::RowVectorXd::Zero(mean.size()));
+      means[method] += mean / static_cast<double>(training.size());
     }
   }
   return means;
@@ -83,7 +92,8 @@ class TrialLog {
                        .donor = donors_ ? donors_->levels[donors_->codes[input]] : "",
                        .tables = model.tables,
                        .predictions = with_baselines(model, slide, prediction)});
-    const SlideTrial& trial = trials_.back();
+    SlideTrial& trial = trials_.back();
+    trial.means = whole_slide_means(trial.predictions, prediction);
     if (trials_.size() == 1 && !trial.predictions.contains(HistologyMethod::kColour))
       warn("Without images there is no colour baseline.");
     FloatMatrix measured;

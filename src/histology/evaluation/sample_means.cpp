@@ -41,8 +41,7 @@ std::vector<MethodMeans> slide_means(std::span<const SlideTrial> trials) {
   for (const SlideTrial& trial : trials) {
     const Rows places = matching_columns(trials.front().tables, trial.tables);
     MethodMeans& own = all.emplace_back();
-    for (const auto& [method, values] : trial.predictions) {
-      const Eigen::RowVectorXd mean = values.cast<double>().colwise().mean();
+    for (const auto& [method, mean] : trial.means) {
       if (shared.contains(method)) {
         own[method] = at_places(mean - trial.training_means.at(method), places) + shared[method];
       } else {

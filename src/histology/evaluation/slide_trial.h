@@ -20,6 +20,8 @@ struct SlideTrial {
   /// The targets of its fold's model. Folds may differ in them.
   std::vector<pathways::SpotTable> tables;
   MethodPredictions predictions;
+  /// For the whole slide.
+  MethodMeans means = {};
   /// In cross-validation, the mean prediction for the fold's training slides.
   MethodMeans training_means = {};
 };

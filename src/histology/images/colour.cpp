@@ -116,4 +116,17 @@ void StainCorrection::apply(std::span<const uint8_t> bytes, std::span<float> val
   result = (kWhite * (-result).exp()).min(1);
 }
 
+void StainCorrection::apply_to_statistics(std::span<float> statistics) const {
+  // A column for each statistic, and a row for each channel.
+  auto colours =
+      Eigen::Array<float, 3, kColourStatistics / 3, Eigen::RowMajor>::Map(statistics.data());
+  colours.col(1) = colours.col(0) - colours.col(1);
+  const Eigen::Array<uint8_t, 3, kColourStatistics / 3> bytes =
+      colours.round().max(0).min(UINT8_MAX).cast<uint8_t>();
+  Eigen::Array<float, 3, kColourStatistics / 3> corrected;
+  apply({bytes.data(), kColourStatistics}, {corrected.data(), kColourStatistics});
+  colours = UINT8_MAX * corrected;
+  colours.col(1) = colours.col(0) - colours.col(1);
+}
+
 }  // namespace tissueformer::histology

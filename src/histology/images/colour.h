@@ -38,6 +38,9 @@ class StainCorrection {
 
   /// Takes bytes of red, green and blue, and gives values from 0 to 1.
   void apply(std::span<const uint8_t> bytes, std::span<float> values) const;
+  /// About the `colour_statistics` that a patch has once it is corrected. Its mean and percentiles
+  /// are taken as colours, and its deviation as the step from the mean to a darker one.
+  void apply_to_statistics(std::span<float> statistics) const;
 
  private:
   /// For each channel and byte.

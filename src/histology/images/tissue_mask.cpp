@@ -61,15 +61,15 @@ bool TissueMask::has_texture(const Point& centre, double side) const {
   return share(centre, side, kTextured) >= kLeastTissue / 2;
 }
 
-std::vector<Point> TissueMask::grid(double side) const {
+std::vector<Point> TissueMask::grid(double side, double step) const {
   const auto steps = [&](int64_t pixels) {
-    return std::llround(static_cast<double>(pixels) * shrink_ / side);
+    return std::llround(static_cast<double>(pixels) * shrink_ / step);
   };
   std::vector<Point> centres;
   for (int64_t row = 0; row < steps(height_); ++row) {
     for (int64_t column = 0; column < steps(width_); ++column) {
-      const Point centre = {(static_cast<double>(column) + 0.5) * side,
-                            (static_cast<double>(row) + 0.5) * side, 0};
+      const Point centre = {(static_cast<double>(column) + 0.5) * step,
+                            (static_cast<double>(row) + 0.5) * step, 0};
       if (share(centre, side, kTextured + kStained) >= kLeastTissue &&
           share(centre, side, kInked) <= kMostInk)
         centres.push_back(centre);

@@ -22,7 +22,7 @@ class TissueMask {
   /// Whether a square has the texture of tissue, whatever its colour.
   bool has_texture(const Point& centre, double side) const;
   /// The centres of the squares of a grid that hold stained tissue and next to no ink, row by row.
-  std::vector<Point> grid(double side) const;
+  std::vector<Point> grid(double side, double step) const;
 
  private:
   enum Trait : uint8_t { kTextured = 1, kStained = 2, kInked = 4 };

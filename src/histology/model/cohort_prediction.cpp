@@ -1,15 +1,28 @@
 #include "histology/model/cohort_prediction.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "data/table_of.h"
+#include "histology/model/slide_means.h"
 #include "pathways/spots/spot_table.h"
 #include "runtime/console.h"
 
 namespace tissueformer::histology {
 namespace {
 
-SlideSummary summarise_slide(const std::string& name, const SlidePrediction& prediction) {
+// Why a familiar slide lacks some means.
+std::string missing_means_note(const SlideModel& model, std::span<const double> means) {
+  const auto is_missing = [](double mean) { return std::isnan(mean); };
+  if (std::ranges::none_of(means, is_missing)) return "";
+  if (model.training.value("donors", 0) < kFewestDonorsForMeans &&
+      std::ranges::all_of(means, is_missing))
+    return fmt::format("Means need a model of at least {} donors.", kFewestDonorsForMeans);
+  return "The missing means could not be predicted for held-out training donors.";
+}
+
+SlideSummary summarise_slide(const SlideModel& model, const std::string& name,
+                             const SlidePrediction& prediction) {
   constexpr double kDoubtfulShare = 0.25;
   SlideSummary summary{
       .slide = name,
@@ -21,8 +34,13 @@ SlideSummary summarise_slide(const std::string& name, const SlidePrediction& pre
         "predictions are doubtful.",
         name, 100 * summary.unfamiliar_share);
   }
-  for (int64_t target = 0; target < prediction.values.cols(); ++target)
-    summary.means.push_back(prediction.values.col(target).cast<double>().mean());
+  for (int64_t target = 0; target < prediction.means.size(); ++target)
+    summary.means.push_back(model.has_slide_mean(target) ? prediction.means[target] : NAN);
+  summary.note = missing_means_note(model, summary.means);
+  if (summary.unfamiliar_share > 0.5) {
+    std::ranges::fill(summary.means, NAN);
+    summary.note = "Most of the slide is unlike the training slides.";
+  }
   return summary;
 }
 
@@ -36,7 +54,7 @@ CohortPrediction predict_cohort(const SlideModel& model, SlideCohort& cohort, bo
     const bool is_mapped = with_maps && input < kMostMappedSlides;
     SlidePrediction prediction = model.predict(slide, /*with_attention=*/is_mapped);
     if (is_mapped) all.maps.emplace_back(slide, model, prediction);
-    all.summaries.push_back(summarise_slide(slide.name, prediction));
+    all.summaries.push_back(summarise_slide(model, slide.name, prediction));
     for (const float score : prediction.ood_scores) {
       all.ood_scores.push_back(score);
       all.is_ood.push_back(score > 1 ? 1 : 0);
@@ -63,8 +81,9 @@ Table summary_table(const HistologyPredictResults& results) {
   TableOf table(results.slides);
   table.add("slide", &SlideSummary::slide)
       .add("patches", &SlideSummary::patches)
-      .add("unfamiliar_share", &SlideSummary::unfamiliar_share);
-  Names taken = {"slide", "patches", "unfamiliar_share"};
+      .add("unfamiliar_share", &SlideSummary::unfamiliar_share)
+      .add("note", &SlideSummary::note);
+  Names taken = {"slide", "patches", "unfamiliar_share", "note"};
   for (size_t target = 0; target < results.targets.size(); ++target) {
     std::string name = results.targets[target];
     while (std::ranges::count(taken, name) > 0) name.insert(0, "mean ");

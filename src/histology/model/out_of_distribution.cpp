@@ -3,6 +3,10 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/cat.h>
 
+#include <algorithm>
+#include <cmath>
+#include <map>
+
 #include "runtime/random.h"
 #include "runtime/threads.h"
 
@@ -11,26 +15,38 @@ namespace {
 
 constexpr int64_t kReferencePatches = 2048;
 constexpr int64_t kNeighbourRank = 5;
-constexpr double kThresholdQuantile = 0.99;
+constexpr double kThresholdQuantile = 0.9;
 
-Tensor unit_rows(const Tensor& rows) {
-  return rows / rows.norm(2, {1}, true).clamp_min(1e-12);
-}
-
-// For each patch, the cosine distance to its k-th nearest in the reference.
+// For each patch, the distance to its k-th nearest in the reference.
 Tensor knn_distances(const Tensor& patches, const Tensor& reference) {
   constexpr int64_t kPatchesPerProduct = 4096;
-  const Tensor directions = unit_rows(reference).t();
+  const Tensor squares = reference.square().sum(1);
   const int64_t k = std::min(kNeighbourRank, reference.size(0));
   std::vector<Tensor> parts;
   for (const Tensor& some : patches.split(kPatchesPerProduct)) {
-    const Tensor nearest = std::get<0>(unit_rows(some).matmul(directions).topk(k, 1));
-    parts.push_back(1 - nearest.select(1, -1));
+    const Tensor partial = squares.addmm(some, reference.t(), 1, -2);
+    const Tensor kth = std::get<0>(partial.topk(k, 1, /*largest=*/false)).select(1, -1);
+    parts.push_back((kth + some.square().sum(1)).relu().sqrt());
   }
   return at::cat(parts);
 }
 
 }  // namespace
+
+Tensor ood_threshold(const std::vector<Tensor>& donors) {
+  std::vector<double> limits;
+  for (int64_t held_out = 0; donors.size() > 1 && held_out < std::ssize(donors); ++held_out) {
+    std::vector<Tensor> others = donors;
+    others.erase(others.begin() + held_out);
+    limits.push_back(knn_distances(donors[held_out], at::cat(others))
+                         .quantile(kThresholdQuantile)
+                         .item<double>());
+  }
+  std::ranges::sort(limits);
+  const double between = limits.empty() ? 0 : limits[(limits.size() - 1) / 2];
+  const double within = std::sqrt(2 * static_cast<double>(donors.front().size(1)));
+  return nn::to_tensor(std::vector{static_cast<float>(std::max(between, within))});
+}
 
 OodReference OodReference::fit(Examples examples) {
   OodReference reference;
@@ -38,22 +54,17 @@ OodReference OodReference::fit(Examples examples) {
   reference.feature_scales = pooled_deviation(examples, &TrainingExample::features);
 
   const int64_t per_slide = block_count(kReferencePatches, std::ssize(examples));
-  std::vector<Tensor> samples;
+  std::map<int32_t, std::vector<Tensor>> samples;
   for (const TrainingExample& example : examples) {
     const Tensor chosen = nn::to_tensor(Random({}).sample(example.slide->size(), per_slide));
     const Tensor features = example.features().index_select(0, chosen);
-    samples.push_back((features - reference.feature_means) / reference.feature_scales);
+    samples[example.donor].push_back((features - reference.feature_means) /
+                                     reference.feature_scales);
   }
-  if (samples.size() == 1) samples = samples.front().chunk(2);
-  reference.patches = at::cat(samples);
-
-  std::vector<Tensor> distances;
-  for (int64_t held_out = 0; held_out < std::ssize(samples); ++held_out) {
-    std::vector<Tensor> others = samples;
-    others.erase(others.begin() + held_out);
-    distances.push_back(knn_distances(samples[held_out], at::cat(others)));
-  }
-  reference.threshold = at::cat(distances).quantile(kThresholdQuantile).clamp_min(1e-6).view({1});
+  std::vector<Tensor> donors;
+  for (const auto& [donor, own] : samples) donors.push_back(at::cat(own));
+  reference.patches = at::cat(donors);
+  reference.threshold = ood_threshold(donors);
   return reference;
 }
 

@@ -7,10 +7,9 @@ namespace tissueformer::histology {
 /// Finds tissue unlike the training slides, by k-nearest-neighbour out-of-distribution detection
 /// (Sun et al. 2022, ICML). A patch's score is
 ///
-///     (1 - cos(z, z_5)) / threshold,
+///     |z - z_5| / threshold,
 ///
-/// where z is its standardised features, and z_5 the fifth nearest of the reference patches by that
-/// cosine distance.
+/// where z is its standardised features, and z_5 the fifth nearest of the reference patches.
 struct OodReference {
   static OodReference fit(Examples examples);
   static OodReference load(const nn::TensorMap& tensors);
@@ -24,9 +23,14 @@ struct OodReference {
   Tensor feature_scales;
   /// About 2,000 standardised training patches, equally many from each slide.
   Tensor patches;
-  /// The 99th percentile of the distances from each slide's reference patches to those of the other
-  /// slides. A single slide is cut in two for this.
+  /// See `ood_threshold`.
   Tensor threshold;
 };
+
+/// From the standardised patches of each donor. It is the distance that 90% of a donor's patches
+/// keep to those of the other donors, and of that the lower median, so that one odd donor cannot
+/// raise it. It is at least sqrt(2 x features): the usual distance between two patches of one
+/// slide.
+Tensor ood_threshold(const std::vector<Tensor>& donors);
 
 }  // namespace tissueformer::histology

@@ -22,18 +22,11 @@ struct SlideFit {
   HistologyLoss loss;
 };
 
-/// Fits a model and its baselines. Each training step takes a window of up to 512 neighbouring
-/// patches from one slide, which is drawn in proportion to its scored spots. Given the window's
-/// true means, each target's loss is
-///
-///     MSE + 0.5 (1 - r),
-///
-/// where r is the Pearson correlation across the window's patches, with 0.01 added to both
-/// variances. The targets' losses are averaged with `targets.weights`.
-///
+/// Fits a model and its baselines. It trains the networks (network_training.h), and then holds out
+/// training donors to choose how they are blended and to record each target (slide_validation.h).
 /// The checkpoint's fingerprint is set here.
 SlideFit fit_slide_model(std::span<const TrainingSlide> slides, const PathwayTargets& targets,
                          const FeatureRecipe& recipe, const SlideFitSettings& settings,
-                         nn::Checkpointing checkpointing);
+                         const nn::Checkpointing& checkpointing);
 
 }  // namespace tissueformer::histology

@@ -1,10 +1,6 @@
 #include "histology/model/slide_model.h"
 
 #include <ATen/TensorOperators.h>
-#include <ATen/core/grad_mode.h>
-#include <ATen/ops/cat.h>
-#include <ATen/ops/softplus.h>
-#include <ATen/ops/where.h>
 
 #include <algorithm>
 
@@ -12,13 +8,6 @@
 
 namespace tissueformer::histology {
 namespace {
-
-// Z-scores of each column, clipped at 6.
-Tensor standardised(const FloatMatrix& values) {
-  Tensor own = nn::matrix_to_tensor(values);
-  own.sub_(own.mean(0));
-  return own.div_(own.square().mean(0).sqrt().clamp_min(1e-12)).clamp_(-6, 6);
-}
 
 // Makes each patch's proportions of cell types sum to 1.
 void normalise_proportions(std::span<const pathways::SpotTable> tables, const Tensor& values) {
@@ -32,42 +21,47 @@ void normalise_proportions(std::span<const pathways::SpotTable> tables, const Te
 
 }  // namespace
 
-Tensor network_inputs(const Slide& slide) {
-  // The few colour statistics tell of cells' density, and would be lost among hundreds of features.
-  const double colour_gain = std::sqrt(static_cast<double>(slide.features.cols()) / 32);
-  return at::cat({standardised(slide.features), standardised(slide.colours) * colour_gain}, 1);
-}
-
-Tensor SlideModel::Weights::add_means(const Tensor& departures, const Tensor& means) const {
-  const Tensor sums = departures + means.to(departures.device());
-  return at::where(statistics.not_negative.to(sums.device()) > 0, at::softplus(sums, /*beta=*/4),
-                   sums);
-}
-
 SlidePrediction SlideModel::predict(const Slide& slide, bool with_attention) const {
-  const at::NoGradGuard no_gradients;
   const FittedStatistics& statistics = weights->statistics;
-  const Tensor inputs = network_inputs(slide);
-  if (inputs.size(1) != weights->config.features)
-    refuse("{}: it has other features than the model takes.", slide.name);
-  const PathwayNetwork::Output output =
-      weights->network(inputs.to(weights->parameters.device()),
-                       PatchGraph(slide.centres, weights->config.neighbours), with_attention);
-  const Tensor departures = output.values - output.values.mean(0);
+  const SlideNetwork& first = *weights->networks.front();
+  const PatchGraph graph = slide_graph(slide, first.config.neighbours, weights->spacing);
+  const PathwayNetwork::Output output = first.departures(slide, graph, with_attention);
+  const Tensor departures = weights->blend.front() * output.values;
+  for (size_t i = 1; i < weights->networks.size(); ++i)
+    departures.add_(weights->networks[i]->departures(slide, graph).values, weights->blend[i]);
   const Tensor features = nn::matrix_to_tensor(slide.features);
-  const Tensor means = statistics.slide_means(features.mean(0, true));
-  const Tensor values = weights->add_means(departures, means).cpu() * statistics.target_scales;
+  if (statistics.ridge) departures.add_((*statistics.ridge)(features), weights->blend.back());
+
+  const Tensor estimates = statistics.slide_means(features.mean(0, true));
+  const Tensor levels =
+      first.inputs == NetworkInputs::kWithinSlide ? estimates : statistics.target_means;
+  const Tensor values =
+      add_means(departures, levels, statistics.not_negative) * statistics.target_scales;
   normalise_proportions(tables, values);
+  const Tensor means =
+      statistics.target_scales * estimates.where(statistics.not_negative == 0, estimates.relu());
   const Tensor ood_scores = statistics.ood_reference.scores(features);
   return {.values = nn::tensor_to_matrix<FloatMatrix>(values),
           .attention = output.attention.defined()
                            ? nn::tensor_to_matrix<FloatMatrix>(output.attention)
                            : FloatMatrix(slide.size(), 0),
-          .ood_scores = nn::tensor_to_matrix<FloatMatrix>(ood_scores.unsqueeze(1))};
+          .ood_scores = nn::tensor_to_matrix<FloatMatrix>(ood_scores.unsqueeze(1)),
+          .means = nn::tensor_to_matrix<FloatMatrix>(means).cast<double>()};
 }
 
 MethodPredictions SlideModel::predict_baselines(const Slide& slide) const {
-  return weights->statistics.baselines.predict(slide);
+  const FittedStatistics& statistics = weights->statistics;
+  MethodPredictions all = statistics.baselines.predict(slide);
+  if (statistics.ridge) {
+    const Tensor departures = (*statistics.ridge)(nn::matrix_to_tensor(slide.features));
+    all[HistologyMethod::kReducedRank] = nn::tensor_to_matrix<FloatMatrix>(
+        (departures + statistics.target_means) * statistics.target_scales);
+  }
+  return all;
+}
+
+bool SlideModel::has_slide_mean(int64_t target) const {
+  return weights->statistics.slide_means.slopes.select(1, target).any().item<bool>();
 }
 
 void SlideModel::remember_slides(std::span<const Slide> slides) {

@@ -12,27 +12,28 @@
 
 namespace tissueformer::histology {
 
-/// Each has a row for each patch.
+/// All but the means have a row for each patch.
 struct SlidePrediction {
   FloatMatrix values;
   /// A column for each token. None unless it is asked for, and pathways attend to patches.
   FloatMatrix attention;
-  /// The distance from the training data; see `OodReference`. Above 1, a patch is farther than 99%
-  /// of the training patches were from the other training slides.
+  /// The distance from the training data; see `OodReference`. Above 1, a patch is unfamiliar.
   Eigen::VectorXf ood_scores;
+  /// For each target, the estimate of the slide's mean. It is the same for all slides unless
+  /// `SlideModel::has_slide_mean`.
+  Eigen::RowVectorXd means;
 };
 
 /// Patches x targets, by method.
 using MethodPredictions = std::map<HistologyMethod, FloatMatrix>;
 
-/// Predicts targets from a slide's patches, by a method of our own. Features and targets differ
-/// between slides for many reasons other than biology, so the two levels are modelled apart:
+/// Predicts targets from a slide's patches, by a method of our own. A patch's departure from the
+/// training mean is a weighted mean of three predictions: by a network on its features, by one on
+/// its colours, and by a ridge regression. All are fitted to the differences within slides, but
+/// none uses the mean of the slide that it predicts, so a crop gets the values of the whole.
 ///
-///     y_i = f(z)_i - mean f(z) + g(mean x).
-///
-/// The network f sees the features z standardised within the slide, and so only how each patch i
-/// departs from the rest. The ridge regression g gives the slide's mean from its mean features x,
-/// and is shrunk as far as held-out donors ask.
+/// Slides differ for many reasons other than biology, so their means have a regression of their
+/// own.
 struct SlideModel {
   struct Weights;
 
@@ -42,6 +43,9 @@ struct SlideModel {
   SlidePrediction predict(const Slide& slide, bool with_attention) const;
   /// The colour baseline is there only if both the training slides and this one had images.
   MethodPredictions predict_baselines(const Slide& slide) const;
+
+  /// Whether held-out donors supported an estimate of this target's mean over a slide.
+  bool has_slide_mean(int64_t target) const;
 
   /// Records the slides, for `was_trained_on`.
   void remember_slides(std::span<const Slide> slides);
@@ -53,6 +57,10 @@ struct SlideModel {
   Json universe;
   /// The record of how it was made.
   Json training = Json::object();
+  /// What was held out for the records, such as "donors"; empty if nothing was.
+  std::string held_out;
+  /// One for each target.
+  std::vector<TargetRecord> records;
   std::shared_ptr<const Weights> weights;
 };
 

@@ -1,6 +1,9 @@
-// How a model of H&E is stored. There has been only one version, so nothing is migrated.
+// How a model of H&E is stored.
 
+#include "data/table_json.h"
+#include "histology/model/slide_migrations.h"
 #include "histology/model/slide_weights.h"
+#include "histology/model/target_records.h"
 #include "nn/model_store.h"
 #include "runtime/enum_names.h"
 #include "runtime/error.h"
@@ -8,9 +11,39 @@
 namespace tissueformer::histology {
 namespace {
 
-constexpr nn::ModelFormat kSlideModelFormat = {.name = "tissueformer-histology", .version = 1};
-// It sets the fitted statistics apart from the network's weights.
+constexpr nn::ModelFormat kSlideModelFormat = {.name = "tissueformer-histology",
+                                               .version = kSlideModelVersion,
+                                               .migrate = migrate_slide_model};
 constexpr std::string_view kStatisticsPrefix = "fixed.";
+
+std::string network_prefix(size_t number) {
+  return fmt::format("network{}.", number);
+}
+
+nn::TensorMap under(std::string_view prefix, const nn::TensorMap& all) {
+  nn::TensorMap tensors;
+  for (const auto& [name, tensor] : all) {
+    if (name.starts_with(prefix)) tensors[name.substr(prefix.size())] = tensor;
+  }
+  return tensors;
+}
+
+void store_under(std::string_view prefix, const nn::TensorMap& tensors, nn::TensorMap& all) {
+  for (const auto& [name, tensor] : tensors) all[std::string(prefix) + name] = tensor;
+}
+
+Tensor shaped(const nn::TensorMap& tensors, const std::string& name, at::IntArrayRef shape) {
+  if (!tensors.contains(name) || tensors.at(name).sizes() != shape)
+    refuse("'{}' is missing, or has another shape", name);
+  return tensors.at(name);
+}
+
+template <class Enum>
+Enum stored_enum(const std::string& name) {
+  const auto value = enum_named<Enum>(name);
+  if (!value) refuse("the name '{}' is not known", name);
+  return *value;
+}
 
 PathwayConfig config_from_json(const Json& stored) {
   PathwayConfig config{.features = stored.at("features"),
@@ -18,78 +51,105 @@ PathwayConfig config_from_json(const Json& stored) {
                        .others = stored.at("others"),
                        .width = stored.at("width"),
                        .neighbours = stored.at("neighbours")};
-  for (const std::string& name : stored.at("flows").get<Names>()) {
-    const auto flow = enum_named<Flow>(name);
-    if (!flow) refuse("its flow '{}' is not known", name);
-    config.flows.push_back(*flow);
-  }
+  for (const std::string& name : stored.at("flows").get<Names>())
+    config.flows.push_back(stored_enum<Flow>(name));
   return config;
 }
 
-void check_shapes(const nn::TensorMap& tensors, const PathwayConfig& config, int64_t targets) {
-  const auto require = [&](const std::string& name, at::IntArrayRef shape) {
-    if (!tensors.contains(name) || tensors.at(name).sizes() != shape)
-      refuse("'{}' is missing, or has another shape", name);
-  };
-  const int64_t features =
-      tensors.contains("feature_means") ? tensors.at("feature_means").numel() : 0;
-  require("familiar_within", {1});
-  require("feature_means", {features});
-  require("feature_scales", {features});
-  require("level.intercepts", {targets});
-  require("level.slopes", {features, targets});
-  require("not_negative", {targets});
-  require("ridge.intercepts", {targets});
-  require("ridge.slopes", {features, targets});
-  require("target_scales", {targets});
-  if (tensors.contains("colour.slopes")) require("colour.intercepts", {targets});
-  if (!tensors.contains("familiar") || config.tokens + config.others != targets ||
-      config.neighbours < 1 || config.neighbours > 1000)
+std::shared_ptr<const SlideNetwork> load_network(const Json& stored, const nn::TensorMap& tensors,
+                                                 int64_t targets, const nn::Hardware& hardware) {
+  const PathwayConfig config = config_from_json(stored);
+  if (config.tokens + config.others != targets || config.neighbours < 1 || config.neighbours > 1000)
     refuse("its configuration does not fit its weights");
+  auto network =
+      std::make_shared<SlideNetwork>(nn::Parameters(tensors, at::Device(hardware.device)), config,
+                                     stored_enum<NetworkInputs>(stored.at("inputs")));
+  if (network->inputs == NetworkInputs::kWithinSlide) return network;
+  network->input_means = shaped(tensors, "input_means", {config.features});
+  network->input_scales = shaped(tensors, "input_scales", {config.features});
+  network->output_means = shaped(tensors, "output_means", {targets});
+  return network;
 }
 
-FittedStatistics load_statistics(const nn::TensorMap& all, const PathwayConfig& config,
-                                 int64_t targets) {
-  nn::TensorMap tensors;
-  for (const auto& [name, tensor] : all) {
-    if (name.starts_with(kStatisticsPrefix))
-      tensors[name.substr(kStatisticsPrefix.size())] = tensor;
-  }
-  check_shapes(tensors, config, targets);
-  return {.target_scales = tensors.at("target_scales"),
-          .not_negative = tensors.at("not_negative"),
-          .slide_means = LinearMap::load(tensors, "level"),
-          .ood_reference = OodReference::load(tensors),
-          .baselines = Baselines::load(tensors)};
+nn::TensorMap network_tensors(const SlideNetwork& network) {
+  nn::TensorMap tensors = network.parameters.snapshot();
+  if (network.inputs == NetworkInputs::kWithinSlide) return tensors;
+  tensors["input_means"] = network.input_means;
+  tensors["input_scales"] = network.input_scales;
+  tensors["output_means"] = network.output_means;
+  return tensors;
 }
 
-void store_statistics(const FittedStatistics& statistics, nn::TensorMap& all) {
+FittedStatistics load_statistics(const nn::TensorMap& tensors, int64_t targets) {
+  const auto count = [&](const char* name) {
+    return tensors.contains(name) && tensors.at(name).dim() > 0 ? tensors.at(name).size(0) : -1;
+  };
+  const int64_t features = count("feature_means");
+  const auto linear_map = [&](const std::string& name) {
+    return LinearMap(shaped(tensors, name + ".slopes", {features, targets}),
+                     shaped(tensors, name + ".intercepts", {targets}));
+  };
+  shaped(tensors, "familiar", {count("familiar"), features});
+  shaped(tensors, "familiar_within", {1});
+  shaped(tensors, "feature_means", {features});
+  shaped(tensors, "feature_scales", {features});
+  linear_map("ridge");
+  if (tensors.contains("colour.slopes")) shaped(tensors, "colour.intercepts", {targets});
+  FittedStatistics statistics{.target_scales = shaped(tensors, "target_scales", {targets}),
+                              .target_means = shaped(tensors, "target_means", {targets}),
+                              .not_negative = shaped(tensors, "not_negative", {targets}),
+                              .ridge = {},
+                              .slide_means = linear_map("level"),
+                              .ood_reference = OodReference::load(tensors),
+                              .baselines = Baselines::load(tensors)};
+  if (tensors.contains("reduced_rank.slopes")) statistics.ridge = linear_map("reduced_rank");
+  return statistics;
+}
+
+nn::TensorMap statistics_tensors(const FittedStatistics& statistics) {
   nn::TensorMap tensors;
   tensors["target_scales"] = statistics.target_scales;
+  tensors["target_means"] = statistics.target_means;
   tensors["not_negative"] = statistics.not_negative;
+  if (statistics.ridge) statistics.ridge->store(tensors, "reduced_rank");
   statistics.slide_means.store(tensors, "level");
   statistics.ood_reference.store(tensors);
   statistics.baselines.store(tensors);
-  for (const auto& [name, tensor] : tensors) all[std::string(kStatisticsPrefix) + name] = tensor;
+  return tensors;
+}
+
+// The rows are in the order of the targets. Without any, none was tested.
+std::vector<TargetRecord> load_records(const Json& rows, const Names& targets) {
+  std::vector<TargetRecord> records = untested_records(targets);
+  for (size_t i = 0; !rows.empty() && i < records.size(); ++i) {
+    const Json& row = rows.at(i);
+    const auto number = [&](const char* key) {
+      return row.at(key).is_null() ? NAN : row.at(key).get<double>();
+    };
+    records[i].verdict = stored_enum<TargetVerdict>(row.at("verdict"));
+    records[i].pcc = number("pcc");
+    records[i].pcc_depth_adjusted = number("pcc_depth_adjusted");
+    records[i].noise_ceiling = number("noise_ceiling");
+  }
+  return records;
 }
 
 }  // namespace
 
-Json config_to_json(const PathwayConfig& config) {
-  Json stored;
-  stored["features"] = config.features;
-  stored["tokens"] = config.tokens;
-  stored["others"] = config.others;
-  stored["width"] = config.width;
-  stored["neighbours"] = config.neighbours;
-  stored["flows"] = flow_names(config.flows);
-  return stored;
-}
-
 void SlideModel::save(const Path& folder) const {
   Json config;
   config["features"] = recipe.to_json();
-  config["network"] = config_to_json(weights->config);
+  nn::TensorFile file;
+  for (size_t i = 0; i < weights->networks.size(); ++i) {
+    const SlideNetwork& network = *weights->networks[i];
+    config["networks"].emplace_back(config_to_json(network.config))["inputs"] =
+        name_of(network.inputs);
+    store_under(network_prefix(i), network_tensors(network), file.tensors);
+  }
+  config["blend"] = weights->blend;
+  config["spacing"] = weights->spacing;
+  config["held_out"] = held_out;
+  config["records"] = to_json_rows(record_table(records));
   config["training"] = training;
   for (const pathways::SpotTable& table : tables) {
     Json& stored = config["targets"].emplace_back();
@@ -98,8 +158,7 @@ void SlideModel::save(const Path& folder) const {
     stored["record"] = table.record;
   }
   config["universe"] = universe;
-  nn::TensorFile file{weights->parameters.snapshot()};
-  store_statistics(weights->statistics, file.tensors);
+  store_under(kStatisticsPrefix, statistics_tensors(weights->statistics), file.tensors);
   nn::write_model(folder, kSlideModelFormat, config, file);
 }
 
@@ -113,12 +172,21 @@ SlideModel SlideModel::load(const Path& folder, const nn::Hardware& hardware) {
       model.tables.push_back(
           {.key = table.at("key"), .columns = table.at("columns"), .record = table.at("record")});
     }
-    const PathwayConfig shape = config_from_json(config.at("network"));
-    FittedStatistics statistics =
-        load_statistics(file.tensors, shape, std::ssize(target_names(model.tables)));
-    model.weights = std::make_shared<const Weights>(
-        nn::Parameters(std::move(file.tensors), at::Device(hardware.device)), shape,
-        std::move(statistics));
+    const Names targets = target_names(model.tables);
+    model.held_out = config.at("held_out");
+    model.records = load_records(config.at("records"), targets);
+    Weights weights{
+        .networks = {},
+        .blend = config.at("blend"),
+        .spacing = config.at("spacing"),
+        .statistics = load_statistics(under(kStatisticsPrefix, file.tensors), std::ssize(targets))};
+    for (const Json& stored : config.at("networks")) {
+      const nn::TensorMap own = under(network_prefix(weights.networks.size()), file.tensors);
+      weights.networks.push_back(load_network(stored, own, std::ssize(targets), hardware));
+    }
+    if (weights.networks.empty() || weights.blend.size() != weights.networks.size() + 1)
+      refuse("its blend does not fit its networks");
+    model.weights = std::make_shared<const Weights>(std::move(weights));
   });
   return model;
 }

@@ -103,17 +103,16 @@ RowMask fitted_rows(const Dataset& dataset, const std::vector<bool>& fitted,
 }
 
 // Inputs x columns: the split-half reliability of these columns of the scores, on a sample of each
-// held-out input's spots. It leaves `spots` fitted on the held-out inputs.
+// held-out input's spots, or each input's if none is held out. It leaves `spots` fitted on those.
 Eigen::ArrayXXd held_out_reliability(const pathways::Scorer& scorer, const Rows& columns,
                                      std::vector<bool> fitted, int64_t seed,
                                      pathways::Spots& spots) {
   constexpr int64_t kSpotsPerInput = 600;
   std::vector<bool> held_out = std::move(fitted);
-  held_out.flip();
+  if (std::ranges::count(held_out, false) > 0) held_out.flip();
   Eigen::ArrayXXd reliability =
       Eigen::ArrayXXd::Constant(std::ssize(held_out), std::ssize(columns), NAN);
   const int64_t held_out_count = std::ranges::count(held_out, true);
-  if (held_out_count == 0) return reliability;
   spots.fit_on(rows_of_inputs(spots.dataset(), held_out));
   const pathways::SpotChunk sample = spots.sample(kSpotsPerInput * held_out_count, seed);
   const Factor sections = spots.dataset().sections();

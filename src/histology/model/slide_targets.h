@@ -16,7 +16,7 @@ class TargetMaker {
   TargetMaker(TargetOptions options, TargetPriors priors, pathways::SpotInput& input, int64_t seed);
 
   /// All that is fitted, such as the gene universe and the choice of genes, sees only the flagged
-  /// inputs. The others' scores get their reliability.
+  /// inputs. The others' scores get their reliability or, if there are no others, their own do.
   PathwayTargets fitted_on(const std::vector<bool>& inputs) const;
   /// Over a model's universe, and as its columns. Refuses targets other than its own.
   PathwayTargets like(const SlideModel& model) const;

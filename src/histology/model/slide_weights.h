@@ -3,8 +3,8 @@
 #include "histology/model/baselines.h"
 #include "histology/model/linear_maps.h"
 #include "histology/model/out_of_distribution.h"
-#include "histology/model/pathway_network.h"
 #include "histology/model/slide_model.h"
+#include "histology/model/slide_network.h"
 
 namespace tissueformer::histology {
 
@@ -12,35 +12,25 @@ namespace tissueformer::histology {
 struct FittedStatistics {
   /// Each target's deviation within slides, which is the unit that the model works in.
   Tensor target_scales;
+  /// Over the training donors.
+  Tensor target_means;
   /// 1 for each target that cannot be below zero, and else 0.
   Tensor not_negative;
-  /// From a slide's mean features to its mean targets.
+  /// See reduced_rank.h. It is also a baseline. A model of `NetworkInputs::kWithinSlide` has none.
+  std::optional<LinearMap> ridge;
+  /// See slide_means.h.
   LinearMap slide_means;
   OodReference ood_reference;
   Baselines baselines;
 };
 
 struct SlideModel::Weights {
-  Weights(nn::Parameters own, PathwayConfig shape, FittedStatistics fitted)
-      : parameters(std::move(own)),
-        config(std::move(shape)),
-        network(parameters, config),
-        statistics(std::move(fitted)) {}
-
-  /// Adds a slide's means to the network's departures from them, both in units of `target_scales`.
-  /// Softplus keeps above zero the targets that cannot be below.
-  Tensor add_means(const Tensor& departures, const Tensor& means) const;
-
-  nn::Parameters parameters;
-  PathwayConfig config;
-  PathwayNetwork network;
+  std::vector<std::shared_ptr<const SlideNetwork>> networks;
+  /// The weight of each, and last that of the ridge regression.
+  std::vector<double> blend;
+  /// Of the training spots, in patch widths.
+  double spacing = 1;
   FittedStatistics statistics;
 };
-
-/// A slide's features and then its colour statistics, each standardised within it. On the CPU.
-Tensor network_inputs(const Slide& slide);
-
-/// As models and checkpoints store it.
-Json config_to_json(const PathwayConfig& config);
 
 }  // namespace tissueformer::histology

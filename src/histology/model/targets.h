@@ -30,8 +30,8 @@ struct PathwayTargets {
   Eigen::VectorXf weights = {};
   /// The gene universe, for the model to keep; null without sets.
   Json universe = {};
-  /// Sections x columns: the split-half reliability, for held-out sections. NaN where it is not
-  /// known.
+  /// Sections x columns: the split-half reliability, for held-out sections or, without any, for
+  /// all. NaN where it is not known.
   Eigen::ArrayXXd reliability = {};
 
   /// What tells them from other targets, by table. Checkpoints store this.

@@ -19,10 +19,16 @@ struct TrainingExample {
   Tensor scored_features() const { return of_scored(features()); }
   Tensor scored_targets() const { return of_scored(targets); }
 
+  /// The same slide, of which only these flagged patches stay scored.
+  TrainingExample restricted_to(const Tensor& flags) const;
+
   const Slide* slide;
   int32_t donor;
   /// A row for each patch.
   Tensor targets;
+  Tensor log_depths;
+  /// For each target; NaN where it is not known.
+  Eigen::ArrayXd reliability;
   /// The patches whose spots have all the targets, as flags and as numbers.
   Tensor is_scored;
   Tensor scored;
@@ -30,6 +36,12 @@ struct TrainingExample {
 
 using Examples = std::span<const TrainingExample>;
 using RowsOfExample = std::function<Tensor(const TrainingExample&)>;
+
+/// For each example, a weight that makes donors count equally. They sum to 1.
+std::vector<double> donor_weights(Examples examples);
+int64_t donor_count(Examples examples);
+/// Each column's mean within slides, averaged with those weights.
+Tensor mean_over_donors(Examples examples, const RowsOfExample& rows);
 
 /// The rows of all examples, one after another.
 Tensor stacked(Examples examples, const RowsOfExample& rows);

@@ -1,9 +1,5 @@
 #include "histology/slides/overlays.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <cctype>
 #include <fstream>
 
 #include "runtime/files.h"
@@ -14,10 +10,7 @@ namespace tissueformer::histology {
 void write_overlays(std::span<const Slide> slides, const Path& folder) {
   for (size_t i = 0; i < slides.size(); ++i) {
     if (slides[i].overlay.empty()) continue;
-    std::string name = slides[i].name.substr(0, 100);
-    std::ranges::replace_if(
-        name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
-    write_file(folder / fmt::format("{}-{}.jpg", i + 1, name), slides[i].overlay);
+    write_file(folder / (slide_file_stem(i, slides[i]) + ".jpg"), slides[i].overlay);
   }
 }
 

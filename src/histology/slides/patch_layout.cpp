@@ -62,6 +62,11 @@ double patch_side(const SlideFiles& files, const formats::SlideImage& image,
   return side;
 }
 
+[[noreturn]] void refuse_patch_count(const std::string& file) {
+  refuse("{}: it has over {} patches. Check its pixel size, and any --stride-um.", file,
+         with_commas(kMostPatches));
+}
+
 void require_bright_colour(const Picture& overview, const std::string& file) {
   if (is_dark_field(overview)) {
     refuse("{}: it is dark, as fluorescence is, and has no bright glass. Give a scan of H&E.",
@@ -97,10 +102,15 @@ std::vector<Point> to_image_pixels(std::span<const Point> positions, const Slide
 }
 
 PatchLayout::PatchLayout(const SlideFiles& files, const formats::SlideImage& image,
-                         std::span<const Point> spots, double patch_um) {
+                         std::span<const Point> spots, double patch_um, double stride_um) {
   const std::string file = files.image.string();
   const Eigen::Affine2d spots_to_pixels = pixel_transform(files);
   side_ = patch_side(files, image, spots_to_pixels, patch_um);
+  step_ = side_ * stride_um / patch_um;
+  // Most of a slide is glass, so a grid may have more squares than patches.
+  if (spots.empty() &&
+      static_cast<double>(image.width() * image.height()) > 16 * kMostPatches * step_ * step_)
+    refuse_patch_count(file);
   const auto longest = static_cast<double>(std::max(image.width(), image.height()));
   const double shrink =
       std::max({1.0, TissueMask::kOverviewUm * side_ / patch_um, longest / kLongestOverview});
@@ -109,13 +119,12 @@ PatchLayout::PatchLayout(const SlideFiles& files, const formats::SlideImage& ima
 
   const TissueMask mask(overview, shrink);
   const bool on_grid = spots.empty();
-  centres_ = on_grid ? mask.grid(side_) : transformed(spots, spots_to_pixels);
+  centres_ = on_grid ? mask.grid(side_, step_) : transformed(spots, spots_to_pixels);
   if (centres_.empty()) {
     refuse("{}: no tissue stained with H&E was found in it. Check the image and its pixel size.",
            file);
   }
-  if (std::ssize(centres_) > kMostPatches)
-    refuse("{}: it has over {} patches. Check its pixel size.", file, with_commas(kMostPatches));
+  if (std::ssize(centres_) > kMostPatches) refuse_patch_count(file);
   for (const Point& centre : centres_)
     is_used_.push_back(on_grid || mask.has_texture(centre, side_));
   const auto misses = std::ranges::count(is_used_, false);
@@ -130,6 +139,7 @@ PatchLayout::PatchLayout(const SlideFiles& files, const formats::SlideImage& ima
   overlay_side_ = std::clamp<int64_t>(std::max(overview.width, overview.height), kBackdropSide,
                                       kLongestOverlay);
   const Eigen::Affine2d to_pixels = on_grid ? Eigen::Affine2d::Identity() : spots_to_pixels;
+  pixels_per_position_ = std::sqrt(std::abs(to_pixels.linear().determinant()));
   Eigen::Matrix<double, 2, 3>::Map(backdrop_placement_.data()) =
       (to_pixels.inverse() * Eigen::Scaling(backdrop_shrink)).affine();
 }
@@ -141,7 +151,7 @@ Rows PatchLayout::used() const {
 }
 
 std::string PatchLayout::overlay() const {
-  return formats::to_jpeg(draw_patches(shown_, shown_shrink_, centres_, side_, is_used_),
+  return formats::to_jpeg(draw_patches(shown_, shown_shrink_, centres_, step_, is_used_),
                           overlay_side_);
 }
 

@@ -20,12 +20,16 @@ std::vector<Point> to_image_pixels(std::span<const Point> positions, const Slide
 class PatchLayout {
  public:
   /// A patch around each spot, which is used if it lies on tissue. Without spots, a grid over the
-  /// tissue. Refuses an image that is not of H&E.
+  /// tissue, with steps of `stride_um`. Refuses an image that is not of H&E.
   PatchLayout(const SlideFiles& files, const formats::SlideImage& image,
-              std::span<const Point> spots, double patch_um);
+              std::span<const Point> spots, double patch_um, double stride_um);
 
   const std::vector<Point>& centres() const { return centres_; }
   double side() const { return side_; }
+  /// The same in the unit of the spots' positions, if there are any.
+  double side_in_positions() const { return side_ / pixels_per_position_; }
+  /// Of a grid; with spots, the side.
+  double step() const { return step_; }
   /// The numbers of the patches that are used.
   Rows used() const;
   void leave_out(int64_t patch) { is_used_[patch] = false; }
@@ -40,6 +44,8 @@ class PatchLayout {
  private:
   std::vector<Point> centres_;
   double side_ = 0;
+  double step_ = 0;
+  double pixels_per_position_ = 1;
   std::vector<bool> is_used_;
   bool is_misaligned_ = false;
 

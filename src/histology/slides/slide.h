@@ -21,6 +21,15 @@ struct Slide {
   FloatMatrix features = {};
   /// Each patch's `colour_statistics`. No columns if only features were given.
   FloatMatrix colours = {};
+  /// The same after the correction of the stain.
+  FloatMatrix corrected_colours = {};
+  /// In the unit of the centres: the width of a patch, and the step of a grid. 0 if not known.
+  double patch_width = 0;
+  double grid_step = 0;
+  /// The squares of the image that the patches stand for, in its pixels. None for patches that came
+  /// without an image or places.
+  std::vector<Point> tile_centres = {};
+  double tile_width = 0;
   /// Of the file that the patches came from.
   Fingerprint fingerprint = {};
   Backdrop backdrop = {};
@@ -38,7 +47,12 @@ struct TrainingSlide {
   const Slide* slide;
   Rows rows;
   int32_t donor;
+  /// Its number among the inputs.
+  int64_t input;
 };
+
+/// Such as "3-name", for the third slide. It is safe as the name of a file.
+std::string slide_file_stem(size_t index, const Slide& slide);
 
 std::vector<Point> select_points(std::span<const Point> points, const Rows& rows);
 

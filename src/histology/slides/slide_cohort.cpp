@@ -143,7 +143,8 @@ SlideFiles SlideCohort::files(int64_t input) {
 }
 
 Slide SlideCohort::read(int64_t input) {
-  return reader_.read(names_[input], files(input), spots_ ? places(input) : SpotPlaces());
+  return reader_.read(names_[input], files(input), has_spots() ? places(input) : SpotPlaces(),
+                      settings_.stride_um);
 }
 
 std::vector<Slide> SlideCohort::read_for_training() {
@@ -171,7 +172,8 @@ std::vector<TrainingSlide> SlideCohort::training_slides(std::span<const Slide> s
     if (!flags[input]) continue;
     chosen.push_back({.slide = &slides[input],
                       .rows = spot_rows(input, slides[input]),
-                      .donor = known ? known->codes[input] : input});
+                      .donor = known ? known->codes[input] : input,
+                      .input = input});
   }
   return chosen;
 }

@@ -17,6 +17,8 @@ struct CohortSettings {
   std::string output;
   /// If a model is applied, the slides must have features like its own.
   const FeatureRecipe* model_recipe = nullptr;
+  /// If set, every slide gets a grid with this step, in place of any spots.
+  std::optional<double> stride_um = {};
 };
 
 /// A run's inputs as slides, one each: all with spots, or all H&E alone.
@@ -25,7 +27,7 @@ class SlideCohort {
   SlideCohort(Sources sources, CohortSettings settings);
 
   int64_t size() const { return std::ssize(sources_); }
-  bool has_spots() const { return spots_.has_value(); }
+  bool has_spots() const { return spots_ && !settings_.stride_um; }
   /// Refuses if there are none.
   pathways::SpotInput& spots();
   /// The inputs before any pooling. Refuses if there are no spots.

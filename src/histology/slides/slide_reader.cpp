@@ -158,21 +158,25 @@ const Extractor& SlideReader::extractor() {
   return *extractor_;
 }
 
-Slide SlideReader::read(const std::string& name, const SlideFiles& files, const SpotPlaces& spots) {
+Slide SlideReader::read(const std::string& name, const SlideFiles& files, const SpotPlaces& spots,
+                        std::optional<double> stride_um) {
   if (files.empty()) {
     refuse("{}: it has no H&E. Give --image, or list the inputs in a sheet with a column image.",
            name);
   }
+  if (stride_um && (files.image.empty() || !files.features.empty()))
+    refuse("{}: its patches are already cut, so --stride-um cannot apply. Give its image.", name);
   if (!files.features.empty()) return from_features(name, files, spots);
   adopt(extractor().recipe(), name);
   const bool precut = !files.patches.empty() && (files.image.empty() || !spots.ids.empty());
-  return precut ? from_patches(name, files.patches, spots) : from_image(name, files, spots);
+  return precut ? from_patches(name, files.patches, spots)
+                : from_image(name, files, spots, stride_um.value_or(recipe_.patch_um));
 }
 
 Slide SlideReader::from_image(const std::string& name, const SlideFiles& files,
-                              const SpotPlaces& spots) {
+                              const SpotPlaces& spots, double stride_um) {
   const formats::SlideImage image(files.image);
-  PatchLayout layout(files, image, spots.points, recipe_.patch_um);
+  PatchLayout layout(files, image, spots.points, recipe_.patch_um, stride_um);
   const Rows on_tissue = layout.used();
   const int64_t all = std::ssize(layout.centres());
   const int64_t misses = all - std::ssize(on_tissue);
@@ -201,12 +205,18 @@ Slide SlideReader::from_image(const std::string& name, const SlideFiles& files,
     slide.centres = select_points(layout.centres(), sharp);
     slide.features = pathways::take_rows(patches.encoded, sharp);
     slide.colours = pathways::take_rows(patches.colours, sharp);
+    slide.corrected_colours = pathways::take_rows(patches.corrected_colours, sharp);
+    slide.grid_step = layout.step();
   } else {
     slide.spots = on_tissue;
     slide.centres = select_points(spots.points, on_tissue);
     slide.features = std::move(patches.encoded);
     slide.colours = std::move(patches.colours);
+    slide.corrected_colours = std::move(patches.corrected_colours);
   }
+  slide.patch_width = layout.side_in_positions();
+  slide.tile_centres = select_points(layout.centres(), layout.used());
+  slide.tile_width = layout.step();
   slide.overlay = layout.overlay();
   slide.backdrop = layout.backdrop();
   return slide;
@@ -229,6 +239,7 @@ Slide SlideReader::from_patches(const std::string& name, const Path& path,
   PatchFeatures patches = extractor().extract(precut_patches(slide, file, matches.rows));
   slide.features = std::move(patches.encoded);
   slide.colours = std::move(patches.colours);
+  slide.corrected_colours = std::move(patches.corrected_colours);
   return slide;
 }
 
@@ -245,6 +256,7 @@ Slide SlideReader::from_features(const std::string& name, const SlideFiles& file
       refuse("{}: it has no 'coords'. Give it with the spots that it belongs to.", path);
     slide.spots = row_range(values.rows());
     slide.centres = file.centres;
+    slide.tile_centres = file.centres;
     slide.features = std::move(values);
   } else {
     const bool has_barcodes = !file.barcodes.empty() && !spots.ids.empty();
@@ -254,8 +266,11 @@ Slide SlideReader::from_features(const std::string& name, const SlideFiles& file
     slide.spots = matches.spots;
     slide.centres = select_points(spots.points, matches.spots);
     slide.features = pathways::take_rows(values, matches.rows);
+    if (!file.centres.empty()) slide.tile_centres = select_points(file.centres, matches.rows);
   }
   slide.colours.resize(slide.size(), 0);
+  slide.corrected_colours = slide.colours;
+  slide.tile_width = file.patch_pixels;
   slide.fingerprint = fingerprint_of(files.features);
   return slide;
 }

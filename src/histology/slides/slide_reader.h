@@ -27,7 +27,9 @@ class SlideReader {
   SlideReader(FeatureRecipe recipe, nn::Hardware hardware, std::string cache,
               Path misalignment_picture);
 
-  Slide read(const std::string& name, const SlideFiles& files, const SpotPlaces& spots);
+  /// `stride_um` is the step of a grid, which is otherwise the width of a patch.
+  Slide read(const std::string& name, const SlideFiles& files, const SpotPlaces& spots,
+             std::optional<double> stride_um);
   /// As it is for the slides read so far.
   const FeatureRecipe& recipe() const { return recipe_; }
   /// Refuses slides whose features differ from those of `owner`, such as a model.
@@ -40,7 +42,8 @@ class SlideReader {
     std::string owner;
   };
 
-  Slide from_image(const std::string& name, const SlideFiles& files, const SpotPlaces& spots);
+  Slide from_image(const std::string& name, const SlideFiles& files, const SpotPlaces& spots,
+                   double stride_um);
   Slide from_patches(const std::string& name, const Path& path, const SpotPlaces& spots);
   Slide from_features(const std::string& name, const SlideFiles& files, const SpotPlaces& spots);
   /// Loads the encoder when it is first needed.

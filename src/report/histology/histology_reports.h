@@ -24,6 +24,7 @@ std::string slide_training_report(const histology::SlideModel& model,
 // Prediction.
 
 std::string slide_prediction_report(const std::string& model_name,
+                                    const histology::SlideModel& model,
                                     const histology::CohortPrediction& prediction,
                                     const Table& summaries, const Json& facts);
 

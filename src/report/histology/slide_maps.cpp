@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
+
+#include "histology/model/target_records.h"
 
 namespace tissueformer::report {
 namespace {
@@ -12,14 +15,15 @@ constexpr int64_t kMostSlideValues = 30'000'000;
 
 // One slide's values for each of its layers.
 struct SlideLayers {
-  explicit SlideLayers(const histology::SlideMap& slide) {
+  SlideLayers(const histology::SlideMap& slide, std::span<const TargetRecord> records) {
     const histology::SlidePrediction& prediction = slide.prediction;
-    for (int64_t i = 0; i < std::ssize(slide.targets); ++i) {
-      const std::string& target = slide.targets[i];
-      add(target, prediction.values.col(i));
-      if (slide.truth.rows() > 0) add(target + " (measured)", slide.truth.col(i));
-      if (i < prediction.attention.cols())
-        add(target + " (attention)", prediction.attention.col(i));
+    for (const TargetRecord& record : records) {
+      const int64_t i = std::ranges::find(slide.targets, record.target) - slide.targets.begin();
+      if (i == std::ssize(slide.targets)) continue;
+      const std::string name = histology::marked_name(record);
+      add(name, prediction.values.col(i));
+      if (slide.truth.rows() > 0) add(record.target + " (measured)", slide.truth.col(i));
+      if (i < prediction.attention.cols()) add(name + " (attention)", prediction.attention.col(i));
     }
     add("Novelty", prediction.ood_scores);
   }
@@ -51,8 +55,10 @@ std::vector<float> joined_layer(const std::string& name, std::span<const Section
 }  // namespace
 
 void add_slide_maps(HtmlReport& report, const std::string& note,
-                    std::span<const histology::SlideMap> slides, int64_t slide_count) {
-  const Names names = SlideLayers(slides.front()).names;
+                    std::span<const histology::SlideMap> slides, int64_t slide_count,
+                    const std::vector<TargetRecord>& records) {
+  const std::vector<TargetRecord> ranked = histology::ranked(records);
+  const Names names = SlideLayers(slides.front(), ranked).names;
   std::vector<Section> sections;
   std::vector<Backdrop> backdrops;
   std::vector<SlideLayers> of_slides;
@@ -62,7 +68,7 @@ void add_slide_maps(HtmlReport& report, const std::string& note,
     if (patches > 0 && (patches + count) * std::ssize(names) > kMostSlideValues) break;
     sections.push_back({slide.name, row_range(count, patches), slide.centres});
     backdrops.push_back(slide.backdrop);
-    of_slides.emplace_back(slide);
+    of_slides.emplace_back(slide, ranked);
     patches += count;
   }
   std::vector<PlacedSection> placed;
