@@ -20,12 +20,21 @@ def donors(folder: Path) -> None:
     for name, files in cohorts.items():
         runs = pd.concat(
             tf.evaluate(
-                files, label="region", baselines="none" if seed else "default", seed=seed, quiet=True
+                files,
+                label="region",
+                baselines="none" if seed else "default",
+                seed=seed,
+                quiet=True,
             ).assign(seed=seed)
             for seed in range(3)
         ).groupby(["method", "seed"])
         means = runs[["accuracy", "balanced_accuracy", "calibration_error"]].mean()
-        print(name, means.assign(worst=runs["accuracy"].min()).round(4).to_string(), sep="\n", flush=True)
+        print(
+            name,
+            means.assign(worst=runs["accuracy"].min()).round(4).to_string(),
+            sep="\n",
+            flush=True,
+        )
 
 
 def strokes(folder: Path) -> None:

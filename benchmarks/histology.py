@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import anndata
+import numpy as np
 import pandas as pd
 import tissueformer
-from measure import PROGRAM, cli, shared_data
+from measure import PROGRAM, cli, save_encoder, shared_data
 from PIL import Image
 
 COHORTS = ["her2st", "mob_stahl2016"]
@@ -46,6 +47,40 @@ def ablations(folder: Path) -> None:
         print(name, *(f"{mean['pcc']:.3f} ({mean['pcc_depth_adjusted']:.3f})" for mean in means))
 
 
+def new_slides(folder: Path) -> None:
+    """Each patient's slides by a model of the others: whole, cropped, and at a wrong scale."""
+    rows = pd.read_csv(sheet("her2st"), sep="\t")
+    for column in "counts", "spots", "image":
+        rows[column] = [sheet("her2st").parent / file for file in rows[column]]
+    output = folder / "out.h5ad"
+    for patient, own in rows.groupby("patient"):
+        rows.drop(own.index).to_csv(folder / "training.csv", index=False)
+        model = tissueformer.histology.train(folder / "training.csv", quiet=True)
+        own[:1].to_csv(folder / "slide.csv", index=False)
+        tissueformer.histology.predict(model, folder / "slide.csv", output=output, quiet=True)
+        spots = anndata.read_h5ad(output)
+        spots = spots[spots.obs["has_patch"]].copy()
+        whole, xy = spots.obsm["score_module_pred"], spots.obsm["spatial"]
+        options = {"image": own["image"].iloc[0], "quiet": True}
+        um_per_px, figures = own["um_per_px"].iloc[0], []
+        for corner in [1, 1], [1, -1], [-1, 1], [-1, -1]:
+            quarter = spots[((xy - np.median(xy, 0)) * corner > 0).all(1)].copy()
+            tissueformer.histology.predict(model, quarter, um_per_px=um_per_px, **options)
+            crop = quarter.obsm["score_module_pred"]
+            shift = (crop - whole.loc[crop.index]).mean().abs() / whole.std()
+            figures.append((crop.corrwith(whole).mean(), crop.corrwith(whole).min(), shift.mean()))
+        r, least, shift = np.array(figures).T
+        print(
+            f"{patient}: crops r {r.mean():.3f}, least {least.min():.3f}, shift {shift.mean():.2f}"
+        )
+        shares = {"as scanned": spots.obs["unfamiliar"].mean()}
+        for factor in 0.25, 4:
+            scaled = spots[::4].copy()
+            tissueformer.histology.predict(model, scaled, um_per_px=factor * um_per_px, **options)
+            shares[f"pixel size x {factor}"] = scaled.obs["unfamiliar"].mean()
+        print(f"{patient}: unfamiliar", pd.Series(shares).round(2).to_dict(), flush=True)
+
+
 def stains(folder: Path) -> None:
     """A held-out patient's slide, with its hue turned by 18 degrees and its brightness changed."""
     rows = pd.read_csv(sheet("her2st"), sep="\t")
@@ -81,9 +116,8 @@ def whole_slide(folder: Path) -> None:
         "intermediate_size": 64,
         "patch_size": 56,
     }
-    transformers.ViTModel(transformers.ViTConfig(num_hidden_layers=1, **shape)).save_pretrained(
-        folder / "encoder"
-    )
+    encoder = transformers.ViTModel(transformers.ViTConfig(num_hidden_layers=1, **shape))
+    save_encoder(encoder, folder / "encoder")
     options = ["--encoder", folder / "encoder", "--cache", folder / "cache"]
     cli("histology", "train", sheet("mob_stahl2016"), *options, "-o", folder / "model")
     Image.open(sheet("her2st").parent / "images/C2.jpg").crop((5000, 5000, 7000, 7000)).save(

@@ -1,5 +1,6 @@
 """Runs programs and measures them."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 PROGRAM = Path(__file__).parent.parent / "build/bin/tissueformer"
 
@@ -64,6 +66,13 @@ def simulated(folder: Path, brains: int, cells: int) -> list[Path]:
     if not output.exists():
         cli("simulate", "-o", output, "--brains", brains, "--cells", cells)
     return sorted(output.glob("*.h5ad"))
+
+
+def save_encoder(model: Any, folder: Path) -> None:
+    """Saves a transformers model with random weights, so that it can serve as an encoder."""
+    model.save_pretrained(folder)
+    scale = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3}
+    (folder / "preprocessor_config.json").write_text(json.dumps(scale))
 
 
 class Timer:

@@ -139,7 +139,7 @@ def vits(folder: Path) -> None:
 
         def measure(encoder: str = encoder, model: peers.Vit = model) -> Rates:
             words = [file, "--um-per-px", 0.69, "--encoder", encoder, "--cache", "none"]
-            words += ["--stain", "keep", "-o", folder / "out.h5ad"]
+            words += ["--pooling", "both", "--stain", "keep", "-o", folder / "out.h5ad"]
             seconds = {
                 name: cli("histology", "features", *words, "--precision", name).seconds
                 for name in PRECISIONS

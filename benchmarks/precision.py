@@ -51,7 +51,13 @@ def precision(folder: Path) -> None:
     for vit in "facebook/dinov2-small", "google/vit-base-patch16-224":
         features = {}
         for name in PRECISIONS:
-            options = {"encoder": vit, "precision": name, "cache": "none", "quiet": True}
+            options = {
+                "encoder": vit,
+                "pooling": "both",
+                "precision": name,
+                "cache": "none",
+                "quiet": True,
+            }
             tissueformer.histology.features(piece, um_per_px=0.69, output=output, **options)
             features[name] = anndata.read_h5ad(output).obsm["X_histology"]
         show_cosines(f"{vit}, {len(features['fp32'])} patches", features)

@@ -13,7 +13,7 @@ from beyond import areas, domains, few_labels, novelty, robustness
 from domain_peers import domain_peers
 from donors import donors, strokes
 from experiments import cohorts, findings, forests, smoothing
-from histology import ablations, pathways, stains, whole_slide
+from histology import ablations, new_slides, pathways, stains, whole_slide
 from measure import cli, sections, simulated
 from networks import avx2, long_cells, padded, paper, vits
 from precision import precision, tiles
@@ -133,6 +133,7 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     bins,
     pathways,
     ablations,
+    new_slides,
     stains,
     vits,
     whole_slide,

@@ -16,7 +16,7 @@ import pandas as pd
 import scipy.sparse
 import tissueformer
 from histology import sheet
-from measure import PROGRAM, Cost, cli, in_process, measure, shared_data, simulated
+from measure import PROGRAM, Cost, cli, in_process, measure, save_encoder, shared_data, simulated
 from PIL import Image
 from scipy.spatial import KDTree
 
@@ -87,7 +87,7 @@ def slide_jobs(folder: Path, patches: int) -> dict[str, Job]:
         "patch_size": 56,
     }
     encoder = transformers.ViTModel(transformers.ViTConfig(num_hidden_layers=1, **shape))
-    encoder.save_pretrained(folder / "vit")
+    save_encoder(encoder, folder / "vit")
     piece = np.array(
         Image.open(sheet("her2st").parent / "images/C2.jpg").crop((5000, 5000, 6296, 6296))
     )

@@ -22,7 +22,7 @@ def features(
     features: StrPath | Sequence[StrPath] | None = None,
     alignment: StrPath | Sequence[StrPath] | None = None,
     encoder: StrPath | None = None,
-    pooling: Literal["cls", "mean", "both"] | None = None,
+    pooling: Literal["cls", "mean", "both", "middle"] | None = None,
     patch_um: float | None = None,
     stain: Literal["correct", "keep"] | None = None,
     cache: StrPath | None = None,
@@ -67,7 +67,8 @@ def features(
         A ViT, DINOv2 or ResNet-50, as a folder or hub name. Default: facebook/dinov2-small, or
         the model's.
     pooling
-        A ViT's features: its first token, the mean of the others or, by default, both.
+        A ViT's features: its first token, the mean of the others, both, or statistics of its
+        middle layers. Default: what suits the encoder.
     patch_um
         The width of a patch in microns. Default: 112.
     stain
@@ -155,7 +156,7 @@ def train(
     features: StrPath | Sequence[StrPath] | None = None,
     alignment: StrPath | Sequence[StrPath] | None = None,
     encoder: StrPath | None = None,
-    pooling: Literal["cls", "mean", "both"] | None = None,
+    pooling: Literal["cls", "mean", "both", "middle"] | None = None,
     patch_um: float | None = None,
     stain: Literal["correct", "keep"] | None = None,
     cache: StrPath | None = None,
@@ -241,7 +242,8 @@ def train(
         A ViT, DINOv2 or ResNet-50, as a folder or hub name. Default: facebook/dinov2-small, or
         the model's.
     pooling
-        A ViT's features: its first token, the mean of the others or, by default, both.
+        A ViT's features: its first token, the mean of the others, both, or statistics of its
+        middle layers. Default: what suits the encoder.
     patch_um
         The width of a patch in microns. Default: 112.
     stain
@@ -323,11 +325,13 @@ def predict(
     *,
     report: bool | StrPath | None = None,
     output: StrPath | None = None,
+    stride_um: float | None = None,
+    qupath: str | Sequence[str] | None = None,
     image: StrPath | Sequence[StrPath] | None = None,
     features: StrPath | Sequence[StrPath] | None = None,
     alignment: StrPath | Sequence[StrPath] | None = None,
     encoder: StrPath | None = None,
-    pooling: Literal["cls", "mean", "both"] | None = None,
+    pooling: Literal["cls", "mean", "both", "middle"] | None = None,
     patch_um: float | None = None,
     stain: Literal["correct", "keep"] | None = None,
     cache: StrPath | None = None,
@@ -366,6 +370,11 @@ def predict(
         Also write an HTML report. Without a name, it goes beside the output.
     output
         The .h5ad or .csv file to write.
+    stride_um
+        Predict over the whole tissue, at steps of this many microns, in place of any spots.
+        Half the step takes four times as long.
+    qupath
+        Also write these targets, or all, as tiles for QuPath.
     image
         The H&E of an input of spots, in whose pixels they lie. Give it once for each input.
     features
@@ -376,7 +385,8 @@ def predict(
         A ViT, DINOv2 or ResNet-50, as a folder or hub name. Default: facebook/dinov2-small, or
         the model's.
     pooling
-        A ViT's features: its first token, the mean of the others or, by default, both.
+        A ViT's features: its first token, the mean of the others, both, or statistics of its
+        middle layers. Default: what suits the encoder.
     patch_um
         The width of a patch in microns. Default: 112.
     stain
@@ -470,7 +480,7 @@ def evaluate(
     features: StrPath | Sequence[StrPath] | None = None,
     alignment: StrPath | Sequence[StrPath] | None = None,
     encoder: StrPath | None = None,
-    pooling: Literal["cls", "mean", "both"] | None = None,
+    pooling: Literal["cls", "mean", "both", "middle"] | None = None,
     patch_um: float | None = None,
     stain: Literal["correct", "keep"] | None = None,
     cache: StrPath | None = None,
@@ -571,7 +581,8 @@ def evaluate(
         A ViT, DINOv2 or ResNet-50, as a folder or hub name. Default: facebook/dinov2-small, or
         the model's.
     pooling
-        A ViT's features: its first token, the mean of the others or, by default, both.
+        A ViT's features: its first token, the mean of the others, both, or statistics of its
+        middle layers. Default: what suits the encoder.
     patch_um
         The width of a patch in microns. Default: 112.
     stain

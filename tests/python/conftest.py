@@ -47,12 +47,10 @@ def model(reference_files, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
-    from slides import random_encoder
+    from slides import random_encoder, save_encoder
 
     folder = tmp_path_factory.mktemp("encoder")
-    random_encoder(intermediate_size=128).save_pretrained(folder)
-    scale = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
-    (folder / "preprocessor_config.json").write_text(json.dumps(scale))
+    save_encoder(random_encoder(intermediate_size=128), folder)
     (folder / "README.md").write_text("---\nlicense: apache-2.0\n---\n")
     return folder
 

@@ -1,5 +1,6 @@
 """Simulated H&E with spots, and small encoders with random weights."""
 
+import json
 from pathlib import Path
 
 import anndata
@@ -50,6 +51,12 @@ def write_cohort(folder, seeds):
     columns = ["section", "patient", "counts", "image", "um_per_px"]
     pd.DataFrame(rows, columns=columns).to_csv(sheet, index=False)
     return sheet
+
+
+def save_encoder(model, folder):
+    model.save_pretrained(folder)
+    scale = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
+    Path(folder, "preprocessor_config.json").write_text(json.dumps(scale))
 
 
 def random_encoder(kind="ViT", seed=0, **shape):

@@ -1,5 +1,6 @@
 """Models of H&E, on simulated slides."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -9,15 +10,17 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
+import shapely
 import tissueformer as tf
 from PIL import Image
+from scipy.spatial import KDTree
 from scipy.spatial.distance import jensenshannon
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 from sklearn.metrics import normalized_mutual_info_score, roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from slides import UM_PER_PX, make_slide, random_encoder, write_cohort
+from slides import UM_PER_PX, make_slide, random_encoder, save_encoder, write_cohort
 from spots import make_network, make_spots
 from support import cli, refusal, saved, stop_at_checkpoint
 
@@ -73,11 +76,60 @@ def test_a_cohort_of_images_is_mapped(trained, assert_reported):
     assert odd.obs["unfamiliar"][(odd.obsm["spatial"] < 280).all(1)].all()
     summary = pd.read_csv("out.slides.csv")
     assert list(summary["slide"]) == ["'=new", "odd"]
-    assert summary["set00"][0] == pytest.approx(
-        new.obsm["score_module_pred"]["set00"].mean(), abs=1e-6
-    )
+    assert summary.filter(like="set").isna().all(axis=None)
+    assert "at least 4 donors" in summary["note"][0]
     assert_reported("out.html", "Map", "set00 (attention)")
     assert "licence is apache-2.0" in (trained.path / "summary.md").read_text().replace("\\", "")
+
+
+def test_a_model_knows_which_targets_it_predicts(trained, assert_reported):
+    make_slide(7)[0].save("new.png")
+    tf.histology.predict(
+        trained, "new.png", um_per_px=UM_PER_PX, output="out.h5ad", report=True, quiet=True
+    )
+    records = pd.read_csv("out.targets.csv")
+    best = records.iloc[0]
+    assert (best["target"], best["verdict"]) == ("set00", "predictable")
+    assert 0.7 < best["pcc_depth_adjusted"] < best["noise_ceiling"] + 0.05
+    kept = anndata.read_h5ad("out.h5ad").uns["tissueformer"]["targets"]
+    assert list(kept["target"]) == list(records["target"])
+    last = records.iloc[-1]
+    assert last["verdict"] == "not predictable"
+    assert_reported("out.html", "Map", f"{last['target']} (not predictable)")
+
+
+def test_a_crop_gets_the_values_of_the_whole(trained):
+    image, spots = make_slide(7, across=24, down=18)
+    whole = on_spots(trained, image, spots).obsm["score_module_pred"]["set00"]
+    quarter = spots[(spots.obsm["spatial"] < np.median(spots.obsm["spatial"], 0)).all(1)]
+    crop = on_spots(trained, image, quarter).obsm["score_module_pred"]["set00"]
+    assert crop.corr(whole[crop.index]) > 0.95
+    assert abs((crop - whole[crop.index]).mean()) < 0.15 * whole.std()
+
+
+def test_a_finer_stride_maps_the_tissue_and_qupath_gets_tiles(trained):
+    sheet = write_cohort(".", [7])
+    words = ["histology", "predict", trained.path, sheet, "-o", "out.h5ad"]
+    cli(*words, "--stride-um", 56, "--qupath", "SET00")
+    fine = anndata.read_h5ad("out.h5ad")
+    xy, values = fine.obsm["spatial"], fine.obsm["score_module_pred"]["set00"]
+    spots = make_slide(7)[1]
+    assert np.diff(np.unique(xy[:, 0])) == pytest.approx(28)
+    assert fine.n_obs == pytest.approx(4 * spots.n_obs, rel=0.05)
+    nearest = KDTree(xy).query(spots.obsm["spatial"])[1]
+    assert np.corrcoef(values.iloc[nearest], spots.obs["density"])[0, 1] > 0.85
+
+    tiles = json.loads(Path("out.qupath/1-s7.geojson").read_text())["features"]
+    assert {tile["properties"]["objectType"] for tile in tiles} == {"tile"}
+    measured = [tile["properties"]["measurements"]["set00"] for tile in tiles]
+    np.testing.assert_allclose(measured, values, rtol=1e-4)
+    squares = [shapely.geometry.shape(tile["geometry"]) for tile in tiles]
+    np.testing.assert_allclose([square.centroid.coords[0] for square in squares], xy)
+    assert shapely.union_all(squares).area == pytest.approx(28**2 * len(tiles))
+
+    assert "does not predict 'other'" in refusal(*words, "--qupath", "other")
+    cli(*words)
+    assert not list(Path().glob("out.qupath/*"))
 
 
 def test_another_labs_stain_changes_little(trained):
@@ -141,10 +193,30 @@ def test_metrics_and_ridge_equal_independent_ones(task, trained):
     )
 
 
+def test_the_reduced_rank_baseline_equals_an_independent_one():
+    parts, rng = [make_spots(seed, side=12) for seed in range(4)], np.random.default_rng(0)
+    values = [part.obsm["spatial"][:, :1] / 500 + rng.normal(size=(144, 30)) for part in parts]
+    files = [write_features(f"{i}.h5", values[i], parts[i].obsm["spatial"]) for i in range(4)]
+    options = {"sets": make_network(sets=30, weighted=False), "quiet": True}
+    model = tf.histology.train(parts[:3], features=files[:3], steps=1, **options)
+    with pytest.warns(UserWarning, match="colour baseline"):
+        tf.histology.evaluate(parts[3], features=files[3], model=model, output="out", quiet=True)
+    tf.score(parts[:3], **options)
+    tf.score(parts[3], like=parts[0], **options)
+    scores = [part.obsm["score_module"].to_numpy() for part in parts]
+    x, y = (np.vstack([own - own.mean(0) for own in each[:3]]) for each in (values, scores))
+    setting = model.config["training"]["ridge"]
+    ridge = Ridge(len(x) * setting["penalty"] * 30 / 1000).fit(x / x.std(0), y / y.std(0))
+    axes = PCA(setting["rank"]).fit(ridge.predict(x / x.std(0))).components_
+    predicted = ridge.predict(values[3] / x.std(0)) @ axes.T @ axes
+    ours = pd.read_csv("out/pathways.csv").query("method == 'reduced_rank'")["pcc"]
+    np.testing.assert_allclose(ours, scipy.stats.pearsonr(predicted, scores[3])[0], atol=2e-3)
+
+
 def test_held_out_patients_steer_nothing(task, assert_reported):
     sheet, options = task
     metrics = tf.histology.evaluate(sheet, hold_out="patient", output="out", **options)
-    assert list(metrics["method"].unique()) == ["tissueformer", "colour", "ridge"]
+    assert list(metrics["method"].unique()) == ["tissueformer", "colour", "ridge", "reduced_rank"]
     assert_reported("out/report.html", "Map", "set00 (measured)")
     folds = pd.read_csv("out/pathways.csv").query("section == 's2'").reset_index()
     shutil.copytree(sheet.parent, "copy")
@@ -195,7 +267,12 @@ def test_context_comes_only_through_the_flows():
         files.append(write_features(f"{seed}.h5", noisy, xy))
     scores = {}
     for flows in "h2h", "p2p,p2h,h2p":
-        options = {"sets": make_network(sets=1, weighted=False), "flows": flows, "quiet": True}
+        options = {
+            "sets": make_network(sets=1, weighted=False),
+            "flows": flows,
+            "steps": 150,
+            "quiet": True,
+        }
         with pytest.warns(UserWarning, match="whole patients|colour baseline"):
             metrics = tf.histology.evaluate(parts, features=files, **options)
         scores[flows] = metrics.groupby("method")["pcc"].mean()
@@ -208,7 +285,8 @@ def test_slide_means_are_tested_against_bulk_and_survival():
     from statsmodels.duration.hazard_regression import PHReg
 
     rng = np.random.default_rng(0)
-    levels = rng.normal(0, 0.5, 48)
+    # The training slides span all levels, so that no other slide is unfamiliar.
+    levels = np.concatenate([np.linspace(-1.3, 1.3, 8), rng.normal(0, 0.5, 40)])
     parts, files = [], []
     for number, level in enumerate(levels):
         part = make_spots(number, side=5)
@@ -255,7 +333,7 @@ def test_slide_means_are_tested_against_bulk_and_survival():
 
 def test_other_encoders_and_targets_are_refused(task, trained):
     sheet, options = task
-    random_encoder(seed=1, intermediate_size=128).save_pretrained("other")
+    save_encoder(random_encoder(seed=1, intermediate_size=128), "other")
     new = write_cohort(".", [7])
     predict = ["histology", "predict", trained.path, "s7.png", "--um-per-px", 2, "-o", "out.h5ad"]
     assert "the encoder's weights is" in refusal(*predict, "--encoder", "other")
@@ -294,7 +372,7 @@ def test_a_killed_run_resumes_but_not_with_other_targets(task):
         "--encoder",
         options["encoder"],
         "--steps",
-        "300",
+        "100",
     ]
     cli(*words, "-o", "whole")
     stop_at_checkpoint(words, "broken", cue="s2.png")

@@ -82,16 +82,15 @@ def test_figures_of_merit_are_at_chance_unless_the_features_tell(signal):
         assert of_survival["value"]["log_rank_p"] < 0.002
     else:
         assert (spots.abs() < 0.1).all(axis=None)
-        # Two standard errors of r, for 30 samples.
-        assert abs(of_bulk["value"]["pcc"]) < 0.37
-        assert abs(gains["mi"]) < 0.1 < of_bulk["chance"]["mi"]
+        # No fold's donors support a mean, so all samples get the same.
+        assert np.isnan(of_bulk["value"]["pcc"])
         assert of_survival["value"]["log_rank_p"] > 0.05
 
 
 def test_p_values_of_survival_have_their_nominal_rate():
     """Each patient is listed twice, and must count once."""
     rng = np.random.default_rng(0)
-    parts, options, _ = make_cohort(rng.normal(0, 0.5, 5), signal=1)
+    parts, options, _ = make_cohort(rng.normal(0, 0.5, 16), signal=3)
     model = tf.histology.train(parts, **options | {"sets": make_network(weighted=False)})
     files = [write_features(f"S{i}.h5", rng.normal(size=(2, 40))) for i in range(20)]
     rows = []
@@ -108,6 +107,18 @@ def test_p_values_of_survival_have_their_nominal_rate():
     c = table.query("metric == 'c_index'").groupby("analysis")[["value", "chance"]].mean()
     np.testing.assert_allclose(c["value"], c["chance"], atol=0.025)
     assert c["value"]["survival, cross-validated"] == pytest.approx(0.5, abs=0.04)
+
+
+@pytest.mark.parametrize("signal", [0, 3])
+def test_a_model_claims_maps_and_means_only_if_the_features_tell(signal):
+    parts, options, _ = make_cohort(np.random.default_rng(0).normal(0, 0.5, 12), signal)
+    sets = make_network(sets=12 if signal == 0 else 1, weighted=False)
+    model = tf.histology.train(parts, **options | {"sets": sets, "steps": 20})
+    slides = tf.histology.predict(model, options["features"], output="out.h5ad", quiet=True)
+    verdicts = set(pd.read_csv("out.targets.csv")["verdict"])
+    assert verdicts == {"predictable" if signal else "not predictable"}
+    assert (slides.filter(like="set").notna() == bool(signal)).all(axis=None)
+    assert (slides["note"].str.contains("held-out training donors") != bool(signal)).all()
 
 
 def test_a_model_keeps_what_its_targets_were_made_from():

@@ -312,15 +312,24 @@ def test_what_is_not_h_and_e_is_refused(features):
     assert "2.ome.tif, which is missing" in cause("0.ome.tif")
 
 
-def test_an_encoder_gets_its_own_scale_of_pixels(features, encoder):
-    for folder in "midnight", "stated", "unstated":
-        shutil.copytree(encoder, folder, ignore=shutil.ignore_patterns("preprocessor*"))
-    halves = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3}
-    Path("stated/preprocessor_config.json").write_text(json.dumps(halves))
-    expected = features(png(RGB), encoder="stated")
-    np.testing.assert_array_equal(features("plain.png", encoder="midnight"), expected)
-    with pytest.warns(UserWarning, match="ImageNet's mean and deviation are used"):
-        assert np.abs(features("plain.png", encoder="unstated") - expected).max() > 0.1
+@pytest.mark.parametrize(
+    ("folder", "mean", "deviation", "pooling"),
+    [
+        ("midnight", [0.5] * 3, [0.5] * 3, "both"),
+        ("H-optimus-0", [0.707223, 0.578729, 0.703617], [0.211883, 0.230117, 0.177517], "cls"),
+        ("hibou-b", [0.7068, 0.5755, 0.722], [0.195, 0.2316, 0.1816], "cls"),
+        ("models--owkin--phikon/snapshots/0", [0.485, 0.456, 0.406], [0.229, 0.224, 0.225], "cls"),
+    ],
+)
+def test_an_encoder_is_known_by_its_name(features, encoder, folder, mean, deviation, pooling):
+    for name in folder, "stated":
+        shutil.copytree(encoder, name, ignore=shutil.ignore_patterns("preprocessor*"))
+    with pytest.raises(tf.InputError, match="does not say how it scales pixels"):
+        features(png(RGB), encoder="stated")
+    scale = {"image_mean": mean, "image_std": deviation}
+    Path("stated/preprocessor_config.json").write_text(json.dumps(scale))
+    expected = features("plain.png", encoder="stated", pooling=pooling)
+    np.testing.assert_array_equal(features("plain.png", encoder=folder), expected)
 
 
 def test_stored_features_must_be_of_one_size_of_patch():

@@ -66,7 +66,7 @@ def as_timm(model):
     [
         ("ViT", {"intermediate_size": 128}),
         ("Dinov2", {"image_size": 518, "patch_size": 14, "num_attention_heads": 2}),
-        ("Dinov2WithRegisters", {"image_size": 518, "patch_size": 14}),
+        ("Dinov2WithRegisters", {"image_size": 518, "patch_size": 14, "num_hidden_layers": 6}),
         ("Dinov2WithRegisters", {"patch_size": 14, "use_swiglu_ffn": True}),
         ("ResNet", {"embedding_size": 8, "hidden_sizes": [16, 32, 32, 64], "depths": [2, 1, 2, 1]}),
     ],
@@ -83,7 +83,7 @@ def test_features_equal_transformers(kind, shape):
     spots = spots[[30, 31, 50, 68]]
     pixels = (crops(image, spots, 224) / 255 - scale["mean"]) / scale["std"]
     with torch.no_grad():
-        output = model(torch.tensor(pixels).float().permute(0, 3, 1, 2))
+        output = model(torch.tensor(pixels).float().permute(0, 3, 1, 2), output_hidden_states=True)
     options = {"image": "slide.png", "um_per_px": 0.5, "encoder": "encoder"}
     if kind == "ResNet":
         np.testing.assert_allclose(
@@ -96,6 +96,11 @@ def test_features_equal_transformers(kind, shape):
     )
     np.testing.assert_allclose(features(spots, pooling="both", **options), expected, atol=1e-3)
     np.testing.assert_allclose(features(spots, pooling="cls", **options), states[:, 0], atol=1e-3)
+    if shape.get("num_hidden_layers") == 6:
+        norm, first = model.layernorm, 1 + model.config.num_register_tokens
+        third, half = (norm(output.hidden_states[i]).detach()[:, first:] for i in (2, 3))
+        middle = torch.cat([third.mean(1), half.mean(1), half.std(1, correction=0)], 1)
+        np.testing.assert_allclose(features(spots, pooling="middle", **options), middle, atol=1e-3)
     if shape.get("use_swiglu_ffn"):
         save_file(as_timm(model), "encoder/model.safetensors")
         config = {"architecture": "vit_giant_patch14_reg4_dinov2", "pretrained_cfg": scale}

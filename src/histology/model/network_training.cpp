@@ -20,12 +20,21 @@ namespace {
 
 constexpr int64_t kWindowPatches = 512;
 constexpr double kCorrelationWeight = 0.5;
-// A few slides need heavy weight decay, and noise on their standardised inputs. Beyond this many
-// spots, both fade as 1 / sqrt(spots). They were tuned on HER2ST and the olfactory bulb.
+
+// These were tuned on HER2ST and the olfactory bulb. A few slides need heavy weight decay, and
+// noise on their standardised inputs.
+struct NetworkRecipe {
+  int64_t neighbours;
+  double weight_decay;
+  double noise;
+};
+// Beyond this many spots, both fade as 1 / sqrt(spots).
 constexpr double kSpotsAtFullRegularisation = 1500;
-constexpr double kFullWeightDecay = 5;
-constexpr double kFullFeatureNoise = 2.5;
-constexpr double kFullColourNoise = 0.5;
+
+NetworkRecipe recipe_for(NetworkInputs kind) {
+  if (kind == NetworkInputs::kColours) return {.neighbours = 20, .weight_decay = 10, .noise = 0.7};
+  return {.neighbours = 12, .weight_decay = 5, .noise = 2.5};
+}
 
 // The patches nearest to a random one that is scored.
 Rows draw_window(const TrainingExample& example, Random& random) {
@@ -67,6 +76,19 @@ Tensor window_losses(const SlideNetwork& model, const NetworkPlan& plan,
   return (predicted - truth).square().mean(0) + kCorrelationWeight * (1 - correlations);
 }
 
+// Features and colours have different units, so each kind has its own floor.
+Tensor input_scales(Examples examples, NetworkInputs kind) {
+  std::vector<Tensor> scales;
+  if (kind == NetworkInputs::kFeatures)
+    scales.push_back(pooled_deviation(examples, &TrainingExample::features));
+  if (examples.front().slide->has_colours()) {
+    scales.push_back(pooled_deviation(examples, [](const TrainingExample& each) {
+      return raw_inputs(*each.slide, NetworkInputs::kColours);
+    }));
+  }
+  return at::cat(scales);
+}
+
 std::shared_ptr<SlideNetwork> untrained_network(Examples examples, const NetworkPlan& plan,
                                                 NetworkInputs kind) {
   const SlideFitSettings& settings = plan.settings;
@@ -77,6 +99,7 @@ std::shared_ptr<SlideNetwork> untrained_network(Examples examples, const Network
                              .tokens = sketches.rows(),
                              .others = plan.targets.values.cols() - sketches.rows(),
                              .width = PathwayTargets::kSketchWidth,
+                             .neighbours = recipe_for(kind).neighbours,
                              .flows = flows_named(settings.options.flows)};
   nn::TensorMap start;
   if (settings.options.token_start == TokenStart::kSets)
@@ -84,16 +107,7 @@ std::shared_ptr<SlideNetwork> untrained_network(Examples examples, const Network
   auto network = std::make_shared<SlideNetwork>(
       nn::Parameters(settings.seed, at::Device(settings.hardware.device), start), config, kind);
   network->input_means = means;
-  // Features and colours have different units, so each has its own floor.
-  network->input_scales = at::cat(
-      {kind == NetworkInputs::kFeatures ? pooled_deviation(examples, &TrainingExample::features)
-                                        : at::empty({0}),
-       examples.front().slide->has_colours()
-           ? pooled_deviation(examples,
-                              [](const TrainingExample& each) {
-                                return raw_inputs(*each.slide, NetworkInputs::kColours);
-                              })
-           : at::empty({0})});
+  network->input_scales = input_scales(examples, kind);
   network->output_means = at::zeros({plan.targets.values.cols()});
   return network;
 }
@@ -134,12 +148,11 @@ void train_network(Examples examples, const NetworkPlan& plan, NetworkInputs kin
   const PathwayFitOptions& options = plan.settings.options;
   const auto size = static_cast<double>(spots);
   const double regularisation = std::min(1.0, std::sqrt(kSpotsAtFullRegularisation / size));
-  const double noise =
-      regularisation * (kind == NetworkInputs::kColours ? kFullColourNoise : kFullFeatureNoise);
+  const double noise = regularisation * recipe_for(kind).noise;
   const int64_t usual_steps = std::clamp<int64_t>(std::lround(8 * std::sqrt(size)), 200, 20'000);
   const nn::Schedule schedule{.steps = options.steps.value_or(usual_steps),
                               .learning_rate = options.learning_rate,
-                              .weight_decay = kFullWeightDecay * regularisation,
+                              .weight_decay = recipe_for(kind).weight_decay * regularisation,
                               .largest_gradient = 1};
   const Eigen::VectorXf& weights = plan.targets.weights;
   const Tensor target_weights =
@@ -163,8 +176,7 @@ void train_network(Examples examples, const NetworkPlan& plan, NetworkInputs kin
   // Only the final networks' levels are used.
   if (fold == 0) {
     network->output_means = mean_over_donors(examples, [&](const TrainingExample& each) {
-      const PatchGraph graph(each.slide->centres, network->config.neighbours);
-      return each.of_scored(network->departures(*each.slide, graph).values);
+      return each.of_scored(network->departures(*each.slide).values);
     });
   }
   trained.networks.push_back(network);

@@ -24,11 +24,11 @@ void normalise_proportions(std::span<const pathways::SpotTable> tables, const Te
 SlidePrediction SlideModel::predict(const Slide& slide, bool with_attention) const {
   const FittedStatistics& statistics = weights->statistics;
   const SlideNetwork& first = *weights->networks.front();
-  const PatchGraph graph = slide_graph(slide, first.config.neighbours, weights->spacing);
-  const PathwayNetwork::Output output = first.departures(slide, graph, with_attention);
+  const PathwayNetwork::Output output = first.departures(slide, weights->spacing, with_attention);
   const Tensor departures = weights->blend.front() * output.values;
   for (size_t i = 1; i < weights->networks.size(); ++i)
-    departures.add_(weights->networks[i]->departures(slide, graph).values, weights->blend[i]);
+    departures.add_(weights->networks[i]->departures(slide, weights->spacing).values,
+                    weights->blend[i]);
   const Tensor features = nn::matrix_to_tensor(slide.features);
   if (statistics.ridge) departures.add_((*statistics.ridge)(features), weights->blend.back());
 

@@ -12,6 +12,21 @@
 #include "runtime/error.h"
 
 namespace tissueformer::histology {
+namespace {
+
+PatchGraph slide_graph(const Slide& slide, int64_t neighbours, double spacing) {
+  if (slide.grid_step == 0) return {slide.centres, neighbours};
+  // The grid falls into interleaved coarser ones, which are set far apart in depth.
+  const double steps = std::max(std::round(spacing * slide.patch_width / slide.grid_step), 1.0);
+  const auto phase = [&](double place) {
+    return std::fmod(std::floor(place / slide.grid_step), steps);
+  };
+  std::vector<Point> centres = slide.centres;
+  for (auto& [x, y, z] : centres) z = (phase(x) * steps + phase(y)) * 100 * steps * slide.grid_step;
+  return {centres, neighbours};
+}
+
+}  // namespace
 
 Tensor raw_inputs(const Slide& slide, NetworkInputs kind) {
   Tensor colours = nn::matrix_to_tensor(
@@ -35,11 +50,12 @@ Tensor SlideNetwork::standardised_inputs(const Slide& slide) const {
   return values;
 }
 
-PathwayNetwork::Output SlideNetwork::departures(const Slide& slide, const PatchGraph& graph,
+PathwayNetwork::Output SlideNetwork::departures(const Slide& slide, double spacing,
                                                 bool with_attention) const {
   const at::NoGradGuard no_gradients;
   PathwayNetwork::Output output =
-      network(standardised_inputs(slide).to(parameters.device()), graph, with_attention);
+      network(standardised_inputs(slide).to(parameters.device()),
+              slide_graph(slide, config.neighbours, spacing), with_attention);
   output.values = output.values.cpu();
   output.values.sub_(inputs == NetworkInputs::kWithinSlide ? output.values.mean(0) : output_means);
   return output;
@@ -48,18 +64,6 @@ PathwayNetwork::Output SlideNetwork::departures(const Slide& slide, const PatchG
 double patch_spacing(const Slide& slide) {
   if (slide.patch_width == 0 || slide.size() < 2) return NAN;
   return NeighbourIndex(slide.centres).typical_radius(2) / slide.patch_width;
-}
-
-PatchGraph slide_graph(const Slide& slide, int64_t neighbours, double spacing) {
-  if (slide.grid_step == 0) return {slide.centres, neighbours};
-  // The grid falls into interleaved coarser ones, which are set far apart in depth.
-  const double steps = std::max(std::round(spacing * slide.patch_width / slide.grid_step), 1.0);
-  const auto phase = [&](double place) {
-    return std::fmod(std::floor(place / slide.grid_step), steps);
-  };
-  std::vector<Point> centres = slide.centres;
-  for (auto& [x, y, z] : centres) z = (phase(x) * steps + phase(y)) * 100 * steps * slide.grid_step;
-  return {centres, neighbours};
 }
 
 Tensor add_means(const Tensor& departures, const Tensor& means, const Tensor& not_negative) {

@@ -35,8 +35,10 @@ struct SlideNetwork {
 
   /// Z-scores, clipped at 6. On the CPU.
   Tensor standardised_inputs(const Slide& slide) const;
-  /// The targets' departures from their means in training, on the CPU.
-  PathwayNetwork::Output departures(const Slide& slide, const PatchGraph& graph,
+  /// The targets' departures from their means in training, on the CPU. On a grid that is finer than
+  /// the training spots' `spacing`, which is in patch widths, neighbours are taken at about that
+  /// distance. The network thus sees as much context as it did in training.
+  PathwayNetwork::Output departures(const Slide& slide, double spacing = 1,
                                     bool with_attention = false) const;
 
   nn::Parameters parameters;
@@ -53,10 +55,6 @@ struct SlideNetwork {
 /// The median distance from a patch to the nearest other, in patch widths; NaN if that is not
 /// known.
 double patch_spacing(const Slide& slide);
-
-/// On a grid that is finer than `spacing`, which is in patch widths, a patch's neighbours are taken
-/// at about that distance. A network thus sees as much context as it did in training.
-PatchGraph slide_graph(const Slide& slide, int64_t neighbours, double spacing);
 
 /// Adds the targets' means to their departures from them. Softplus keeps above zero those that are
 /// flagged as `not_negative`.

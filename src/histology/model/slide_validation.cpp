@@ -143,9 +143,8 @@ class FoldPredictions {
       HeldOutSlide slide{.fold = ridges_.size(), .weight = weights[i], .example = &part};
       slide.patches =
           part.scored.index_select(0, nn::to_tensor(Random({}).sample(part.scored.numel(), most)));
-      const PatchGraph graph(part.slide->centres, trained.networks.front()->config.neighbours);
       for (const auto& network : trained.networks)
-        slide.departures.push_back(slide.sampled(network->departures(*part.slide, graph).values));
+        slide.departures.push_back(slide.sampled(network->departures(*part.slide).values));
       slides_.push_back(std::move(slide));
     }
     ridges_.emplace_back(training);
