@@ -74,12 +74,11 @@ METHODS = {
 
 
 def domain_peers(folder: Path) -> None:
-    """STAGATE takes minutes a section, so the two largest sets give only one each."""
+    """STAGATE takes over 20 minutes for a large section, so there is only one of those."""
     cohorts = {
         "STARmap": sections("starmap_mpfc"),
         "HER2ST": sections("her2st_regions"),
         "DLPFC": [file for file in sections("dlpfc") if file.stem == "151673"],
-        "MERFISH": sections("merfish_hypothalamus")[:1],
     }
     with contextlib.redirect_stdout(io.StringIO()):
         # Its first call compiles parts of its libraries.

@@ -309,6 +309,7 @@ def test_slide_means_are_tested_against_bulk_and_survival():
     ]
 
     means = tf.histology.predict(model, files[8:], output="out.h5ad", quiet=True).filter(like="set")
+    means = means.dropna(axis=1, how="all")
     tf.score(scored := anndata.AnnData(bulk.T), sets=sets, qc=False, quiet=True)
     agreement = means.corrwith(scored.obsm["score_module"].reset_index(drop=True))
     assert agreement["set00"] > 0.9
