@@ -25,12 +25,13 @@ constexpr int kWeightSteps = 10;
 struct HeldOutParts {
   std::vector<TrainingExample> examples;
   std::string name;
+  bool are_donors = false;
 };
 
 HeldOutParts independent_parts(Examples examples) {
   constexpr int64_t kFewestSpotsInHalf = 10;
   std::vector<TrainingExample> parts(examples.begin(), examples.end());
-  if (donor_count(examples) > 1) return {parts, "donors"};
+  if (donor_count(examples) > 1) return {parts, "donors", true};
   std::string name = "slides of one donor";
   if (parts.size() == 1) {
     const TrainingExample& whole = examples.front();
@@ -75,8 +76,9 @@ std::vector<std::vector<double>> divisions(int steps, size_t parts) {
 
 class FoldPredictions {
  public:
-  FoldPredictions(Examples parts, const NetworkPlan& plan)
-      : target_weights_(nn::matrix_to_tensor(plan.targets.weights).flatten()) {
+  FoldPredictions(Examples parts, bool are_donors, const NetworkPlan& plan)
+      : are_donors_(are_donors),
+        target_weights_(nn::matrix_to_tensor(plan.targets.weights).flatten()) {
     Factor donors;
     for (const TrainingExample& part : parts) donors.codes.push_back(part.donor);
     donors.levels = to_names(row_range(std::ranges::max(donors.codes) + 1));
@@ -108,8 +110,8 @@ class FoldPredictions {
     }
     blend.weights = candidates[std::ranges::max_element(scores) - scores.begin()];
     const double equal = 1 / static_cast<double>(blend.weights.size());
-    for (double& weight : blend.weights)
-      weight = std::lerp(weight / kWeightSteps, equal, 1 / static_cast<double>(donors.size() + 1));
+    const double doubt = are_donors_ ? 1 / static_cast<double>(donors.size()) : 1;
+    for (double& weight : blend.weights) weight = std::lerp(weight / kWeightSteps, equal, doubt);
     return blend;
   }
 
@@ -185,6 +187,7 @@ class FoldPredictions {
     return parts.matmul(nn::to_tensor(std::move(weights)).to(at::kFloat));
   }
 
+  bool are_donors_;
   Tensor target_weights_;
   std::vector<ReducedRankRidge> ridges_;
   std::vector<HeldOutSlide> slides_;
@@ -232,7 +235,7 @@ SlideValidation validate_parts(Examples examples, const NetworkPlan& plan) {
             .held_out = "",
             .records = untested_records(targets)};
   }
-  const FoldPredictions folds(parts.examples, plan);
+  const FoldPredictions folds(parts.examples, parts.are_donors, plan);
   return {.blend = folds.choose(std::nullopt),
           .held_out = parts.name,
           .records = held_out_records(folds, targets)};

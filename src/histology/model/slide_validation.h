@@ -24,7 +24,8 @@ struct SlideValidation {
 
 /// Cross-validates all parts of the model in up to three folds. The ridge regression's setting and
 /// the parts' weights are those with the highest mean r over the targets, with donors counting
-/// equally. With n donors, the weights are then drawn 1 / (n + 1) of the way towards equal ones.
+/// equally. With n donors, the weights are then drawn 1 / n of the way towards equal ones. So one
+/// donor gives equal weights: its own slides cannot show what carries over to another.
 ///
 /// For the records, each fold is predicted by the blend that the other folds choose.
 SlideValidation validate_parts(Examples examples, const NetworkPlan& plan);
