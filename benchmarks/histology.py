@@ -29,9 +29,8 @@ def held_out(cohort: str, seeds: int, **options: Any) -> pd.DataFrame:
 
 def pathways(folder: Path) -> None:
     for cohort in COHORTS:
-        for method in "module", "mean":
-            folds = held_out(cohort, 3, method=method)
-            print(cohort, method, folds.round(3), folds.groupby("method").mean().round(3), sep="\n")
+        folds = held_out(cohort, 3)
+        print(cohort, folds.round(3), folds.groupby("method").mean().round(3), sep="\n")
 
 
 def ablations(folder: Path) -> None:

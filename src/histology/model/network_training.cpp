@@ -32,7 +32,7 @@ struct NetworkRecipe {
 constexpr double kSpotsAtFullRegularisation = 1500;
 
 NetworkRecipe recipe_for(NetworkInputs kind) {
-  if (kind == NetworkInputs::kColours) return {.neighbours = 20, .weight_decay = 10, .noise = 0.7};
+  if (kind == NetworkInputs::kColours) return {.neighbours = 20, .weight_decay = 3, .noise = 0.5};
   return {.neighbours = 12, .weight_decay = 5, .noise = 2.5};
 }
 
