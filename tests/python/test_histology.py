@@ -299,7 +299,7 @@ def test_slide_means_are_tested_against_bulk_and_survival():
     model = tf.histology.train(parts[:8], features=files[:8], sets=sets, steps=40, quiet=True)
     names = [f"P{number:02}" for number in range(8, 48)]
     bulk = pd.DataFrame([part.X.sum(0) for part in parts[8:]], names, parts[0].var_names).T
-    times, events = rng.exponential(np.exp(-2 * levels[8:])).round(1), rng.random(40) < 0.8
+    times, events = rng.exponential(np.exp(-3 * levels[8:])).round(1), rng.random(40) < 0.8
     survival = pd.DataFrame({"sample": names, "time": times, "event": events})
     table = tf.histology.evaluate(
         files[8:], model=model, sets=sets, bulk=bulk, survival=survival, quiet=True
@@ -315,9 +315,12 @@ def test_slide_means_are_tested_against_bulk_and_survival():
     assert agreement["set00"] > 0.9
     assert ours["bulk", "each target", "pcc"] == pytest.approx(agreement.mean(), abs=1e-3)
     x = scipy.stats.zscore(means.to_numpy())
-    risks = (
-        x @ PHReg(times, x, events).fit_regularized(alpha=1e-3 / 40, L1_wt=0, refit=False).params
-    )
+    # The means are nearly collinear, and statsmodels' own penalised fit stops short on those.
+    cox, slopes = PHReg(times, x, events), np.zeros(x.shape[1])
+    for _ in range(20):
+        curvature = cox.hessian(slopes) - 1e-3 * np.eye(len(slopes))
+        slopes -= np.linalg.solve(curvature, cox.score(slopes) - 1e-3 * slopes)
+    risks = x @ slopes
     later = (times[:, None] < times) | ((times[:, None] == times) & ~events)
     fitted = ours.sort_index()["survival, as fitted (optimistic)", "all"]
     assert fitted["c_index"] == pytest.approx(

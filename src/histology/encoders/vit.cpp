@@ -179,7 +179,7 @@ class Vit {
     };
     const Tensor stream = blocks_(tokens.flatten(0, 1), {offsets});
     const Tensor states = normalised(stream);
-    const Tensor mean = states.slice(1, leading_.size(0)).mean(1);
+    Tensor mean = states.slice(1, leading_.size(0)).mean(1);
     if (pooling_ == PatchPooling::kMean) return mean;
     if (pooling_ == PatchPooling::kBoth) return at::cat({states.select(1, 0), mean}, 1);
     const Tensor later = normalised(later_blocks_(stream, {offsets})).slice(1, leading_.size(0));

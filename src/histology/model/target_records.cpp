@@ -58,8 +58,8 @@ std::string record_sentence(std::span<const TargetRecord> records, const std::st
     return "The model was not validated, so it is not known which of its maps mean anything.";
   const auto count =
       std::ranges::count(records, TargetVerdict::kPredictable, &TargetRecord::verdict);
-  const std::string text = fmt::format("On held-out {}, {} of {} could be predicted.", held_out,
-                                       count, counted(std::ssize(records), "target"));
+  std::string text = fmt::format("On held-out {}, {} of {} could be predicted.", held_out, count,
+                                 counted(std::ssize(records), "target"));
   if (count == 0) return text;
   const TargetRecord best = ranked({records.begin(), records.end()}).front();
   return text + fmt::format(" The best was {}, with r = {:.2f}.", best.target, best.pcc);
